@@ -1,0 +1,1 @@
+"""A cluster infrastructure compiler. The command line is its public interface."""

@@ -1,0 +1,72 @@
+"""The `boatyard` command: finds the verb, and turns errors into messages and exit codes."""
+
+import importlib
+import os
+import sys
+
+import click
+
+from boatyard.errors import BoatyardError
+
+# A verb's module is imported only when it runs, and its summary stands here, so that
+# `--help` and shell completion load nothing but click.
+VERBS = {
+    "create": "Write a new cluster or instance group to the state store.",
+    "delete": "Preview or delete a cluster or an instance group.",
+    "edit": "Change a stored spec in your editor.",
+    "get": "Show what the state store holds.",
+    "graph": "Print the compiled task graph.",
+    "replace": "Replace stored documents with those in a file.",
+    "sandbox": "Try boatyard against local clouds.",
+    "update": "Preview or apply a cluster's spec, or render it as Terraform.",
+}
+
+
+class Verbs(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(VERBS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in VERBS:
+            return None
+        name = cmd_name.replace("-", "_")
+        command: click.Command = getattr(importlib.import_module(f"boatyard.cli.{name}"), name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(sorted(VERBS.items()))
+
+
+@click.group(cls=Verbs, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="boatyard")
+def boatyard() -> None:
+    """Compile a cluster spec, then preview it, apply it or render it as Terraform.
+
+    \b
+    Example:
+      boatyard update cluster -f cluster.yaml
+    """
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command line and return its exit code."""
+    # click would exit with 2 on a usage error, and 2 means "there are changes".
+    try:
+        code = boatyard.main(arguments, prog_name="boatyard", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+    except BoatyardError as error:
+        click.echo(f"Error: {error}", err=True)
+    except click.Abort:
+        click.echo("Interrupted.", err=True)
+    except BrokenPipeError:
+        # Python flushes standard output once more on exit, which would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    else:
+        return code if isinstance(code, int) else 0
+    return 1
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))

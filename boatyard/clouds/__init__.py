@@ -1,0 +1,1 @@
+"""SDK clients: endpoints, paging, retries, error classes and buckets."""

@@ -1,0 +1,1 @@
+"""The engine: compile, discover, plan, apply and render. It knows no kind by name."""

@@ -1,0 +1,1 @@
+"""Builders, which turn a spec into tasks."""

@@ -1,0 +1,1 @@
+"""Local clouds, for trying boatyard and for testing it."""

@@ -1,0 +1,1 @@
+"""Reading YAML into typed, defaulted and validated models."""

@@ -1,0 +1,1 @@
+"""The state store, where specs are kept."""
