@@ -1,0 +1,36 @@
+"""`boatyard sandbox`: local clouds to try boatyard against."""
+
+import os
+
+import click
+
+from boatyard.errors import BoatyardError
+from boatyard.sandbox.process import SandboxError
+from boatyard.sandbox.run import local_clouds, run_command
+
+
+@click.group()
+def sandbox() -> None:
+    """Try boatyard against local clouds."""
+
+
+@sandbox.command(context_settings={"allow_interspersed_args": False})
+@click.argument("command", nargs=-1, metavar="[-- COMMAND...]")
+def run(command: tuple[str, ...]) -> int:
+    """Start local clouds, run COMMAND (default: a shell) against them, then stop them.
+
+    The command gets a temporary state store and does not see your real credentials.
+    Its exit code is passed on.
+
+    \b
+    Example:
+      boatyard sandbox run -- boatyard update cluster -f cluster.yaml --yes
+    """
+    try:
+        with local_clouds() as environment:
+            if not command:
+                url = environment["AWS_ENDPOINT_URL"]
+                click.echo(f"A local AWS is at {url}. Leave this shell to discard it.", err=True)
+            return run_command(command or [os.environ.get("SHELL") or "/bin/sh"], environment)
+    except SandboxError as error:
+        raise BoatyardError(str(error)) from None

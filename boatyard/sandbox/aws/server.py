@@ -1,0 +1,71 @@
+"""The process that serves moto on a free loopback port and records what it is asked."""
+
+import io
+import logging
+import sys
+import threading
+from collections.abc import Iterable
+from typing import Any
+
+from moto.core.responses import BaseResponse
+from moto.moto_server.werkzeug_app import (
+    DomainDispatcherApplication,
+    MotoRequestHandler,
+    create_backend_app,
+)
+from werkzeug.serving import make_server
+from werkzeug.wrappers import Response
+from werkzeug.wsgi import get_input_stream
+
+from boatyard.sandbox.aws import corrections, seed  # noqa: F401
+from boatyard.sandbox.aws.patching import Function, around
+
+_CALL = "sandbox.call"
+
+
+@around(BaseResponse, "setup_class")
+def _name_the_call(original: Function, handler: Any, request: Any, *args: Any, **kw: Any) -> None:
+    original(handler, request, *args, **kw)
+    if operation := BaseResponse._get_action_from_request(handler, request):
+        request.environ[_CALL][:] = handler.boto3_service_name, operation
+
+
+class Account:
+    """moto, plus `/sandbox/calls`: GET lists the requests so far, and DELETE forgets them."""
+
+    def __init__(self) -> None:
+        self._moto = DomainDispatcherApplication(create_backend_app)
+        self._calls: list[list[str]] = []
+        # moto's models are not thread-safe, and the corrections check before they act.
+        self._one_at_a_time = threading.Lock()
+
+    def __call__(self, environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
+        environ["wsgi.input"] = io.BytesIO(get_input_stream(environ).read())
+        method, path = environ["REQUEST_METHOD"], environ["PATH_INFO"]
+        with self._one_at_a_time:
+            if path == "/sandbox/calls" and "HTTP_AUTHORIZATION" not in environ:
+                if method == "DELETE":
+                    self._calls.clear()
+                lines = "".join(f"{service} {operation}\n" for service, operation in self._calls)
+                return Response(lines)(environ, start_response)
+            environ[_CALL] = ["unknown", method]
+            if not path.startswith("/moto-api/"):
+                self._calls.append(environ[_CALL])
+            body: Iterable[bytes] = self._moto(environ, start_response)
+            return body
+
+
+def main() -> None:
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    server = make_server(
+        "127.0.0.1", 0, Account(), threaded=True, request_handler=MotoRequestHandler
+    )
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    print(f"http://127.0.0.1:{server.server_port}", flush=True)
+    # The parent reads one line, so more output would fill the pipe and block.
+    sys.stdout = sys.stderr
+    sys.stdin.read()
+
+
+if __name__ == "__main__":
+    main()

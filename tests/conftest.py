@@ -1,0 +1,62 @@
+"""Fixtures for every test. No test sees the credentials of the person who runs it."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from boatyard.sandbox.aws import local_aws
+from boatyard.sandbox.environment import without_credentials
+from tests.support.command import run_boatyard
+
+
+def pytest_configure(config):
+    folder = tempfile.TemporaryDirectory(prefix="boatyard-tests-")
+    config.add_cleanup(folder.cleanup)
+    hidden = without_credentials(os.environ, Path(folder.name))
+    os.environ.clear()
+    os.environ.update(hidden)
+
+
+def _failed_if_skipped_in_ci(report):
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"Nothing may be skipped when CI is set. {report.longrepr[2]}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return _failed_if_skipped_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    return _failed_if_skipped_in_ci((yield))
+
+
+@pytest.fixture(scope="session")
+def aws_server():
+    """One local AWS for each pytest process, started when a test first needs it."""
+    from tests.support.aws import Aws
+
+    with local_aws() as environment:
+        yield Aws(environment)
+
+
+@pytest.fixture
+def aws(aws_server, monkeypatch):
+    """A new account, with the environment pointing at it."""
+    aws_server.reset()
+    for name, value in aws_server.environment.items():
+        monkeypatch.setenv(name, value)
+    return aws_server
+
+
+@pytest.fixture
+def boatyard(tmp_path_factory, monkeypatch):
+    """The command, with a home folder and a state store of its own."""
+    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.setenv("BOATYARD_STATE_STORE", str(tmp_path_factory.mktemp("state")))
+    return run_boatyard
