@@ -1,0 +1,47 @@
+"""What every model of a spec has: kops' field names, and the place of each value."""
+
+from contextlib import suppress
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, PrivateAttr
+from pydantic.alias_generators import to_camel
+
+from boatyard.spec.source import Position
+
+Steps = tuple[str | int, ...]
+
+NOWHERE = Position("<default>", 1, 1)
+
+
+class Model(BaseModel):
+    """A part of a spec. A field with `exclude=True` is set by the loader, not read from YAML."""
+
+    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True, defer_build=True)
+
+    _positions: dict[Steps, Position] = PrivateAttr(default={})
+    _broken: frozenset[str] = PrivateAttr(default=frozenset())
+
+    def at(self, *path: str | int) -> Position:
+        """Where the value at `path` was written, or else the nearest thing that encloses it.
+
+        A step is an attribute's name, a list's index or a map's key.
+        """
+        owner, rest = self, path
+        value: Any = self
+        with suppress(LookupError, TypeError):
+            for depth, step in enumerate(path, start=1):
+                value = (vars(value) if isinstance(value, Model) else value)[step]
+                if isinstance(value, Model) and value._positions:
+                    owner, rest = value, path[depth:]
+        positions = owner._positions
+        while rest and rest not in positions:
+            rest = rest[:-1]
+        return positions.get(rest, NOWHERE)
+
+    def given(self, field: str) -> bool:
+        """Whether the user wrote the field, rightly or wrongly."""
+        return (field,) in self._positions
+
+    def sound(self, *fields: str) -> bool:
+        """Whether the fields were read whole. Checks skip the others, which have their error."""
+        return self._broken.isdisjoint(fields)

@@ -1,0 +1,79 @@
+"""Spec files as text, and places in them."""
+
+import codecs
+import io
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from boatyard.errors import BoatyardError
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    text: str
+
+
+class Position(NamedTuple):
+    """A place in a source. Lines and columns count from 1."""
+
+    file: str
+    line: int
+    column: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+def read_sources(paths: Iterable[str | Path]) -> list[Source]:
+    """Read files, the spec files directly in folders, and `-` for standard input, each once."""
+    sources: dict[Path | None, Source] = {}
+    for path in paths:
+        try:
+            if path != "-":
+                for file in _files(Path(path)):
+                    sources.setdefault(file.resolve(), decode(str(file), file.read_bytes()))
+            elif None not in sources:
+                sources[None] = decode("<stdin>", sys.stdin.buffer.read())
+        except OSError as error:
+            raise BoatyardError(
+                f"cannot read {error.filename or path}: {error.strerror}. "
+                "Name a spec file, a folder of them, or - for standard input."
+            ) from error
+    return list(sources.values())
+
+
+def decode(name: str, data: bytes) -> Source:
+    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return Source(
+            name, io.TextIOWrapper(io.BytesIO(data), "utf-16" if utf16 else "utf-8-sig").read()
+        )
+    except UnicodeDecodeError as error:
+        before = error.object[: error.start].decode(error.encoding)
+        raise BoatyardError(
+            f"{end_of(name, before)}: this is not UTF-8 or UTF-16 text. Save the file as UTF-8."
+        ) from error
+
+
+def end_of(file: str, text: str) -> Position:
+    """The position of the character that follows `text`."""
+    return Position(file, text.count("\n") + 1, len(text) - text.rfind("\n"))
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    files = sorted(
+        file
+        for file in path.iterdir()
+        if file.suffix.lower() in _SUFFIXES and not file.name.startswith(".") and not file.is_dir()
+    )
+    if not files:
+        raise BoatyardError(f"{path} holds no *.yaml, *.yml or *.json file. Name the spec's file.")
+    return files

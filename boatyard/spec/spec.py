@@ -1,0 +1,34 @@
+"""One cluster's spec: read, checked, and with its defaults filled in."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from boatyard.spec.cluster import Cluster, Subnet
+from boatyard.spec.group import InstanceGroup
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec:
+    name: str
+    cloud: str
+    region: str
+    config_base: str
+    cluster: Cluster
+    annotations: dict[str, str]
+    groups: list[InstanceGroup]  # sorted by name
+    ssh_keys: list[str]  # sorted
+    warnings: list[str]
+
+    def subnet(self, name: str) -> Subnet:
+        return self._subnets[name]
+
+    def group(self, name: str) -> InstanceGroup:
+        return self._groups[name]
+
+    @cached_property
+    def _subnets(self) -> dict[str, Subnet]:
+        return {subnet.name: subnet for subnet in self.cluster.subnets}
+
+    @cached_property
+    def _groups(self) -> dict[str, InstanceGroup]:
+        return {group.name: group for group in self.groups}
