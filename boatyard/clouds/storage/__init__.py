@@ -1,0 +1,27 @@
+"""Small objects in a folder or a bucket, written atomically and conditionally."""
+
+from pathlib import Path
+from urllib.parse import unquote
+
+from boatyard.clouds.storage.base import Conflict, Listed, Storage, Stored
+from boatyard.clouds.storage.folder import FolderStorage
+from boatyard.clouds.storage.s3 import S3Storage
+from boatyard.errors import BoatyardError
+
+__all__ = ["Conflict", "Listed", "Storage", "Stored", "open_storage"]
+
+
+def open_storage(url: str, *, region: str | None = None) -> Storage:
+    """The storage at a folder's path, `file://` or `s3://`. Opening reads and writes nothing."""
+    scheme, separator, rest = url.partition("://")
+    if url and not separator:
+        return FolderStorage(Path(url).expanduser().absolute())
+    if scheme == "file" and rest.startswith("/"):
+        return FolderStorage(Path(unquote(rest)))
+    bucket, _, prefix = rest.partition("/")
+    if scheme == "s3" and bucket:
+        return S3Storage(bucket, prefix.strip("/"), region)
+    raise BoatyardError(
+        f"{url!r} is not a place that boatyard can store to. "
+        "Give a folder's path, file:///ABSOLUTE/PATH or s3://BUCKET/PREFIX."
+    )

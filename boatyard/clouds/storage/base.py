@@ -1,0 +1,82 @@
+"""What every storage promises."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+from boatyard.errors import BoatyardError
+
+
+@dataclass(frozen=True)
+class Stored:
+    data: bytes
+    version: str
+
+
+@dataclass(frozen=True)
+class Listed:
+    """An equal `md5` proves equal content. An unequal one proves nothing: S3 lists an object
+    under a KMS key with a checksum that only looks like an MD5."""
+
+    path: str
+    md5: str | None
+
+
+class Conflict(BoatyardError):
+    """The object is not in the state that the write or the deletion expected."""
+
+    def __init__(self, url: str) -> None:
+        super().__init__(f"{url} was changed by someone else just now. Run the command again.")
+
+
+class Storage(ABC):
+    """Objects under one URL. Paths are relative to it, with `/` between their parts."""
+
+    is_bucket: ClassVar[bool]
+
+    @property
+    @abstractmethod
+    def url(self) -> str:
+        """With no trailing slash."""
+
+    @abstractmethod
+    def child(self, path: str) -> "Storage": ...
+
+    @abstractmethod
+    def read(self, path: str) -> Stored | None:
+        """None if the object or its bucket is missing. Any other failure raises."""
+
+    @abstractmethod
+    def write(self, path: str, data: bytes, *, replacing: str | None) -> str:
+        """Replace that version, or with None make a new object, and return the new version.
+
+        Raises `Conflict` if the object is in any other state.
+        """
+
+    @abstractmethod
+    def delete(self, path: str, *, version: str | None = None) -> None:
+        """Raises `Conflict` if the object has another version. A missing object is no error."""
+
+    @abstractmethod
+    def list(self, prefix: str = "") -> list[Listed]:
+        """Every object whose path starts with `prefix`, at any depth, sorted by path."""
+
+    @abstractmethod
+    def folders(self) -> tuple[str, ...]:
+        """The names of the folders directly below, sorted. They may be empty."""
+
+    @abstractmethod
+    def exists(self) -> bool:
+        """Whether the bucket or the folder is there."""
+
+    @abstractmethod
+    def create(self) -> None:
+        """Make a missing bucket or folder, private. One that exists is left as it is."""
+
+
+def checked(path: str) -> str:
+    """The path without a trailing slash, refused if it could lead out of the storage."""
+    path = path.removesuffix("/")
+    if "\0" in path or any(part in ("", ".", "..") for part in path.split("/")):
+        raise BoatyardError(f"{path!r} is not a relative path without '.' or '..' in it.")
+    return path

@@ -1,0 +1,183 @@
+"""Storage in an S3 bucket."""
+
+import re
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from boatyard.clouds.errors import CloudError
+from boatyard.clouds.storage.base import Conflict, Listed, Storage, Stored, checked
+from boatyard.errors import BoatyardError
+
+# A HEAD response has no body, so its code is the bare status.
+MISSING = {"NoSuchKey", "NoSuchBucket", "404"}
+LOST_RACE = {"PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey"}
+WRITE_ID = "boatyard-write"
+
+
+@dataclass(frozen=True)
+class S3Storage(Storage):
+    bucket: str
+    prefix: str
+    region: str | None
+
+    is_bucket = True
+
+    @property
+    def url(self) -> str:
+        return f"s3://{self.bucket}/{self.prefix}".removesuffix("/")
+
+    def child(self, path: str) -> Storage:
+        return S3Storage(self.bucket, self._key(path), self.region)
+
+    def read(self, path: str) -> Stored | None:
+        try:
+            response = self._s3.get_object(Bucket=self.bucket, Key=self._key(path))
+        except CloudError as error:
+            if error.code in MISSING:
+                return None
+            raise
+        return Stored(self._body(response, path), response["ETag"])
+
+    def write(self, path: str, data: bytes, *, replacing: str | None) -> str:
+        condition = {"IfNoneMatch": "*"} if replacing is None else {"IfMatch": replacing}
+        write_id = uuid.uuid4().hex
+        try:
+            response = self._s3.put_object(
+                Bucket=self.bucket,
+                Key=self._key(path),
+                Body=data,
+                Metadata={WRITE_ID: write_id},
+                **condition,
+            )
+        except CloudError as error:
+            if error.code == "NoSuchBucket":
+                raise BoatyardError(
+                    f"Cannot write {self.url}/{path}: there is no bucket {self.bucket}. "
+                    "Correct its name, or create it."
+                ) from error
+            if error.code not in LOST_RACE:
+                raise
+            # If the answer to a write is lost, its retry fails against the write itself.
+            response = self._head(path)
+            if response.get("Metadata", {}).get(WRITE_ID) != write_id:
+                raise Conflict(f"{self.url}/{path}") from error
+        return str(response["ETag"])
+
+    def delete(self, path: str, *, version: str | None = None) -> None:
+        condition = {} if version is None else {"IfMatch": version}
+        try:
+            self._s3.delete_object(Bucket=self.bucket, Key=self._key(path), **condition)
+        except CloudError as error:
+            if error.code in MISSING:
+                return
+            if error.code not in LOST_RACE:
+                raise
+            if self._head(path):
+                raise Conflict(f"{self.url}/{path}") from error
+
+    def list(self, prefix: str = "") -> list[Listed]:
+        return [
+            Listed(entry["Key"].removeprefix(self._start), _md5(entry["ETag"]))
+            for entry in self._listing("Contents", Prefix=self._start + prefix)
+        ]
+
+    def folders(self) -> tuple[str, ...]:
+        entries = self._listing("CommonPrefixes", Prefix=self._start, Delimiter="/")
+        return tuple(sorted(entry["Prefix"][len(self._start) : -1] for entry in entries))
+
+    def exists(self) -> bool:
+        try:
+            self._s3.head_bucket(Bucket=self.bucket)
+        except CloudError as error:
+            if error.code in MISSING:
+                return False
+            raise
+        return True
+
+    def create(self) -> None:
+        if self.exists():
+            return
+        # S3 refuses to be told its own default region.
+        place = {"CreateBucketConfiguration": {"LocationConstraint": self._region}}
+        try:
+            self._s3.create_bucket(
+                Bucket=self.bucket, **({} if self._region == "us-east-1" else place)
+            )
+        except CloudError as error:
+            if error.code != "BucketAlreadyOwnedByYou":
+                raise
+        self._s3.put_bucket_versioning(
+            Bucket=self.bucket, VersioningConfiguration={"Status": "Enabled"}
+        )
+        self._s3.put_public_access_block(
+            Bucket=self.bucket,
+            PublicAccessBlockConfiguration={
+                "BlockPublicAcls": True,
+                "IgnorePublicAcls": True,
+                "BlockPublicPolicy": True,
+                "RestrictPublicBuckets": True,
+            },
+        )
+        self._s3.put_bucket_encryption(
+            Bucket=self.bucket,
+            ServerSideEncryptionConfiguration={
+                "Rules": [{"ApplyServerSideEncryptionByDefault": {"SSEAlgorithm": "AES256"}}]
+            },
+        )
+
+    @cached_property
+    def _region(self) -> str:
+        import boto3
+
+        # Any region of the right partition will do: the SDK follows a bucket to its own.
+        return self.region or boto3.Session().region_name or "us-east-1"
+
+    @cached_property
+    def _s3(self) -> Any:
+        from boatyard.clouds.aws import Aws
+
+        return Aws(self._region).s3
+
+    @property
+    def _start(self) -> str:
+        return f"{self.prefix}/" if self.prefix else ""
+
+    def _key(self, path: str) -> str:
+        return self._start + checked(path)
+
+    def _body(self, response: dict[str, Any], path: str) -> bytes:
+        from botocore.exceptions import BotoCoreError
+
+        try:
+            return bytes(response["Body"].read())
+        except BotoCoreError as error:
+            raise BoatyardError(f"Cannot read {self.url}/{path}: {error} Try again.") from error
+
+    def _head(self, path: str) -> dict[str, Any]:
+        try:
+            return dict(self._s3.head_object(Bucket=self.bucket, Key=self._key(path)))
+        except CloudError as error:
+            if error.code in MISSING:
+                return {}
+            raise
+
+    def _listing(self, member: str, **request: str) -> Iterator[dict[str, Any]]:
+        while True:
+            try:
+                page = self._s3.list_objects_v2(Bucket=self.bucket, **request)
+            except CloudError as error:
+                if error.code == "NoSuchBucket":
+                    return
+                raise
+            yield from page.get(member, [])
+            if not page["IsTruncated"]:
+                return
+            request["ContinuationToken"] = page["NextContinuationToken"]
+
+
+def _md5(etag: str) -> str | None:
+    digest = etag.strip('"')
+    return digest if re.fullmatch("[0-9a-f]{32}", digest) else None

@@ -1,0 +1,171 @@
+"""The state store: each cluster's documents, in one object so that a change is atomic."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from boatyard.clouds.storage import Storage, open_storage
+from boatyard.errors import BoatyardError
+from boatyard.spec.source import Source
+from boatyard.state.documents import Document, join, split
+
+FORMAT = 1
+HEADER = re.compile(r"# boatyard state format (\d+)\r?\n")
+SPEC = "spec.yaml"
+CLUSTER_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,252}")
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A cluster's stored spec at one moment. A write succeeds only if it is still current."""
+
+    name: str
+    source: Source
+    version: str | None
+
+    @property
+    def documents(self) -> list[Document]:
+        return documents_of(self.source)
+
+
+@dataclass(frozen=True)
+class Store:
+    storage: Storage
+
+    @property
+    def url(self) -> str:
+        return self.storage.url
+
+    def folder(self, name: str) -> Storage:
+        if not CLUSTER_NAME.fullmatch(name):
+            raise BoatyardError(
+                f"{name!r} is not a cluster's name. Use a DNS name such as dev.example.com."
+            )
+        return self.storage.child(f"{name}/boatyard")
+
+    def names(self) -> list[str]:
+        folders = filter(CLUSTER_NAME.fullmatch, self.storage.folders())
+        return [name for name in folders if self.folder(name).read(SPEC)]
+
+    def default_config_base(self, name: str) -> str | None:
+        """Instances cannot read a local folder, so only a bucket gives a default."""
+        return f"{self.url}/{name}" if self.storage.is_bucket else None
+
+    def snapshot(self, name: str) -> Snapshot:
+        """What is stored now. For an unknown cluster it is empty, and its version is None."""
+        folder = self.folder(name)
+        place = f"{folder.url}/{SPEC}"
+        stored = folder.read(SPEC)
+        if stored is None:
+            return Snapshot(name, Source(place, ""), None)
+        return Snapshot(name, Source(place, _decoded(stored.data, place)), stored.version)
+
+    def existing(self, name: str) -> Snapshot:
+        snapshot = self.snapshot(name)
+        if snapshot.version is None:
+            raise BoatyardError(f"There is no cluster {name} in {self.url}. {self.advice()}")
+        return snapshot
+
+    def advice(self) -> str:
+        """What to tell someone who named no cluster, or an unknown one."""
+        if names := self.names():
+            return f"The store holds: {', '.join(names)}."
+        return "The store is empty: check --state, or run `boatyard create cluster`."
+
+    def read(self, name: str) -> Source:
+        return self.existing(name).source
+
+    def without_group(self, name: str, group: str) -> Source:
+        """The stored spec as it would be without that instance group. Nothing is written."""
+        snapshot = self.existing(name)
+        documents = snapshot.documents
+        kept = [each for each in documents if each.identity != ("InstanceGroup", group)]
+        if len(kept) == len(documents):
+            groups = ", ".join(each.name for each in documents if each.kind == "InstanceGroup")
+            raise BoatyardError(
+                f"Cluster {name} has no instance group {group}. It has: {groups or 'none'}."
+            )
+        return Source(snapshot.source.name, _stored_text(kept))
+
+    def save(self, name: str, sources: Sequence[Source]) -> bool:
+        """Make its documents in `sources` the cluster's whole spec. False if it was already."""
+        documents = [each for source in sources for each in documents_of(source)]
+        ours = [each for each in documents if each.cluster in (name, None)]
+        return self.write(self.snapshot(name), ours)
+
+    def write(self, before: Snapshot, documents: Sequence[Document]) -> bool:
+        """Replace what `before` held. Raises `Conflict` if someone else has changed it since."""
+        self.check_config_base(before, documents)
+        text = _stored_text(documents)
+        if text == before.source.text:
+            return False
+        self.folder(before.name).write(SPEC, text.encode(), replacing=before.version)
+        return True
+
+    def remove(self, name: str) -> None:
+        snapshot = self.snapshot(name)
+        if snapshot.version is not None:
+            self.folder(name).delete(SPEC, version=snapshot.version)
+
+    def check_config_base(self, before: Snapshot, documents: Sequence[Document]) -> None:
+        try:
+            old = self._config_base(before.documents)
+        except BoatyardError:
+            # Text that is no longer YAML must stay repairable.
+            return
+        new = self._config_base(documents)
+        if old and new != old:
+            place = next((each.place for each in documents if each.kind == "Cluster"), self.url)
+            raise BoatyardError(
+                f"{place}: spec.configBase cannot change from {old} to {new or 'nothing'}, because "
+                f"the owner id on the cluster's resources derives from it. Set it back to {old}."
+            )
+
+    def _config_base(self, documents: Sequence[Document]) -> str | None:
+        for document in documents:
+            if document.kind == "Cluster":
+                written = document.value("spec", "configBase")
+                return written.rstrip("/") if written else self.default_config_base(document.name)
+        return None
+
+
+def open_store(url: str | None = None) -> Store:
+    """The store at `url`, or in the user's XDG state directory. Opening touches nothing."""
+    if url is None:
+        state_home = Path(os.environ.get("XDG_STATE_HOME", ""))
+        url = (
+            str(state_home / "boatyard") if state_home.is_absolute() else "~/.local/state/boatyard"
+        )
+    return Store(open_storage(url))
+
+
+def documents_of(source: Source) -> list[Document]:
+    """The documents of any source, without the store's header if it came from a store."""
+    if header := HEADER.match(source.text):
+        # A marker takes the header's place, so that line numbers stay the file's.
+        return split(Source(source.name, "---\n" + source.text[header.end() :]))
+    return split(source)
+
+
+def _stored_text(documents: Sequence[Document]) -> str:
+    return f"# boatyard state format {FORMAT}\n{join(documents)}"
+
+
+def _decoded(data: bytes, place: str) -> str:
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise BoatyardError(f"{place} is not UTF-8 text. Restore an earlier version.") from error
+    header = HEADER.match(text)
+    if header is None:
+        raise BoatyardError(
+            f"{place}:1:1: the first line must be '# boatyard state format {FORMAT}'. Put it back."
+        )
+    if int(header[1]) > FORMAT:
+        raise BoatyardError(
+            f"{place} has state format {header[1]}, and this boatyard reads format {FORMAT}. "
+            "Upgrade boatyard."
+        )
+    return text
