@@ -48,7 +48,7 @@ class Dns(Model):
 
 
 class Topology(Model):
-    dns: Dns = Dns()
+    dns: Dns = Field(default_factory=Dns)
 
 
 class LoadBalancer(Model):
@@ -56,7 +56,7 @@ class LoadBalancer(Model):
     class_: Annotated[str, v.one_of(["Network"], unsupported=["Classic"], ignorable=True)] = Field(
         "Network", alias="class"
     )
-    additional_security_groups: list[v.SecurityGroupId] = []
+    additional_security_groups: list[v.SecurityGroupId] = Field(default_factory=list)
     cross_zone_load_balancing: bool = False
 
 
@@ -116,20 +116,22 @@ class Cluster(Model):
     non_masquerade_cidr: v.PodCidr = Field("100.64.0.0/10", alias="nonMasqueradeCIDR")
     subnets: list[Subnet]
     disable_subnet_tags: bool = Field(False, alias="DisableSubnetTags")
-    topology: Topology = Topology()
+    topology: Topology = Field(default_factory=Topology)
     dns_zone: v.HostedZone | None = None  # a name with no final dot, or an id
     master_public_name: v.HostName = ""
-    api: Api = Api()
-    kubernetes_api_access: list[v.AccessCidr] = []
-    ssh_access: list[v.AccessCidr] = []
-    node_port_access: list[v.AccessCidr] = []
+    api: Api = Field(default_factory=Api)
+    kubernetes_api_access: list[v.AccessCidr] = Field(default_factory=list)
+    ssh_access: list[v.AccessCidr] = Field(default_factory=list)
+    node_port_access: list[v.AccessCidr] = Field(default_factory=list)
     ssh_key_name: str | None = None  # an existing key pair; "" asks for none
     etcd_clusters: list[EtcdCluster]
-    cloud_labels: dict[v.TagKey, v.TagValue] = {}
-    additional_policies: dict[Annotated[Role, role_names(ignorable=True)], v.Statements] = {}
-    iam: Iam = Iam()
-    node_termination_handler: NodeTerminationHandler = NodeTerminationHandler()
+    cloud_labels: dict[v.TagKey, v.TagValue] = Field(default_factory=dict)
+    additional_policies: dict[Annotated[Role, role_names(ignorable=True)], v.Statements] = Field(
+        default_factory=dict
+    )
+    iam: Iam = Field(default_factory=Iam)
+    node_termination_handler: NodeTerminationHandler = Field(default_factory=NodeTerminationHandler)
     channel: Annotated[str, v.only("stable")] = "stable"
-    authorization: Authorization = Authorization()
-    networking: Networking = Networking()
-    kubelet: Kubelet = Kubelet()
+    authorization: Authorization = Field(default_factory=Authorization)
+    networking: Networking = Field(default_factory=Networking)
+    kubelet: Kubelet = Field(default_factory=Kubelet)

@@ -44,19 +44,19 @@ class InstanceGroup(Model):
     machine_type: v.MachineType = "t3.medium"
     min_size: v.Count = 0
     max_size: v.Count = 0
-    subnets: list[str] = []
+    subnets: list[str] = Field(default_factory=list)
     associate_public_ip: bool = True
-    additional_security_groups: list[v.SecurityGroupId] = []
-    additional_user_data: list[UserData] = []
-    cloud_labels: dict[v.TagKey, v.TagValue] = {}
-    node_labels: dict[v.LabelKey, v.LabelValue] = {}
-    taints: list[v.Taint] = []
+    additional_security_groups: list[v.SecurityGroupId] = Field(default_factory=list)
+    additional_user_data: list[UserData] = Field(default_factory=list)
+    cloud_labels: dict[v.TagKey, v.TagValue] = Field(default_factory=dict)
+    node_labels: dict[v.LabelKey, v.LabelValue] = Field(default_factory=dict)
+    taints: list[v.Taint] = Field(default_factory=list)
     root_volume_size: v.Positive = 0
     root_volume_type: v.VolumeType = "gp3"
     root_volume_iops: v.Positive | None = None  # None if the volume's type has no such setting
     root_volume_throughput: v.Positive | None = None  # likewise
     root_volume_encryption: bool = True
-    instance_metadata: InstanceMetadata = InstanceMetadata()
+    instance_metadata: InstanceMetadata = Field(default_factory=InstanceMetadata)
     detailed_instance_monitoring: bool = False
     max_instance_lifetime: v.Lifetime = 0  # seconds; 0 is no limit
     manager: Annotated[str, v.one_of(["CloudGroup"], unsupported=["Karpenter"])] = "CloudGroup"

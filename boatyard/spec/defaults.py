@@ -1,0 +1,103 @@
+"""kops' defaults that depend on other fields."""
+
+import re
+from ipaddress import IPv4Network
+
+from boatyard.spec.base import Model
+from boatyard.spec.cluster import Cluster, DnsType, Empty, SubnetType
+from boatyard.spec.group import InstanceGroup, Role
+from boatyard.spec.problems import Report
+
+_UBUNTU = "099720109477/ubuntu/images/hvm-ssd-gp3/ubuntu-resolute-26.04-{}-server-*"
+# Graviton families have a "g" after the generation (m7g, c6gn, g5g); a1 came before that rule.
+_ARM = re.compile(r"a1\.|[a-z]+\d+g")
+_DEFAULT_IOPS = {"gp3": 3000, "io1": 100, "io2": 100}
+_DEFAULT_THROUGHPUT = {"gp3": 125}
+_SMALLEST_SUBNET = 28
+
+
+def architecture(machine_type: str) -> str:
+    return "arm64" if _ARM.match(machine_type) else "amd64"
+
+
+def fill_cluster(name: str, cluster: Cluster, report: Report) -> None:
+    if name.endswith(".k8s.local"):
+        cluster.topology.dns.type = DnsType.NONE
+    cluster.master_public_name = cluster.master_public_name or f"api.{name}"
+    balancer = cluster.api.load_balancer
+    cluster.api.dns = None if balancer else cluster.api.dns or Empty()
+    if balancer and not balancer.given("cross_zone_load_balancing"):
+        # Without DNS, clients hold on to one zone's address, which must reach every zone.
+        balancer.cross_zone_load_balancing = cluster.topology.dns.type is DnsType.NONE
+    for etcd in cluster.etcd_clusters:
+        for member in etcd.etcd_members:
+            _fill_volume(member, "volume", report)
+    if cluster.sound("network_cidr"):
+        _assign_cidrs(cluster, report)
+
+
+def fill_group(group: InstanceGroup, types: dict[str, SubnetType], report: Report) -> None:
+    """`types` gives the type of each of the cluster's subnets, by name."""
+    control_plane = group.role is Role.CONTROL_PLANE
+    for size in ("min_size", "max_size"):
+        if not group.given(size):
+            setattr(group, size, 1 if control_plane else 2)
+    group.image = group.image or _UBUNTU.format(architecture(group.machine_type))
+    group.root_volume_size = group.root_volume_size or (64 if control_plane else 128)
+    _fill_volume(group, "root_volume", report)
+    if group.role is Role.NODE and not group.subnets and group.sound("subnets"):
+        group.subnets = sorted(name for name in types if types[name] is not SubnetType.UTILITY)
+    if any(types.get(name) is SubnetType.PRIVATE for name in group.subnets):
+        if group.associate_public_ip and group.given("associate_public_ip"):
+            report.warn(
+                group.at("associate_public_ip"),
+                "associatePublicIp has no effect in a Private subnet, as in kops",
+            )
+        group.associate_public_ip = False
+
+
+def _fill_volume(owner: Model, prefix: str, report: Report) -> None:
+    volume_type = getattr(owner, f"{prefix}_type")
+    for setting, floors in (("iops", _DEFAULT_IOPS), ("throughput", _DEFAULT_THROUGHPUT)):
+        field = f"{prefix}_{setting}"
+        value, floor = getattr(owner, field), floors.get(volume_type)
+        if value and owner.sound(f"{prefix}_type"):
+            if floor is None:
+                report.unsupported(
+                    owner.at(field), f"setting {setting} is unsupported on a {volume_type} volume"
+                )
+            elif value < floor:
+                report.warn(
+                    owner.at(field), f"{setting} is raised to {floor}, the least for {volume_type}"
+                )
+        setattr(owner, field, floor and max(value or 0, floor))
+
+
+def _assign_cidrs(cluster: Cluster, report: Report) -> None:
+    """Give out eighths of the network by zone and name. Utility subnets share the first."""
+    waiting = [
+        subnet
+        for subnet in cluster.subnets
+        if not subnet.cidr and not subnet.id and subnet.sound("name", "zone", "type", "cidr", "id")
+    ]
+    taken = [IPv4Network(subnet.cidr) for subnet in cluster.subnets if subnet.cidr]
+    large = [
+        block
+        for block in _eighths(IPv4Network(cluster.network_cidr))
+        if not any(block.overlaps(other) for other in taken)
+    ]
+    small = _eighths(large.pop(0)) if large else []
+    for subnet in sorted(waiting, key=lambda subnet: (subnet.zone, subnet.name)):
+        free = small if subnet.type is SubnetType.UTILITY else large
+        if free:
+            subnet.cidr = str(free.pop(0))
+        else:
+            report.error(
+                subnet.at(),
+                f"no range in {cluster.network_cidr} is left to assign to subnet "
+                f"{subnet.name!r}; give it a cidr",
+            )
+
+
+def _eighths(network: IPv4Network) -> list[IPv4Network]:
+    return list(network.subnets(3)) if network.prefixlen + 3 <= _SMALLEST_SUBNET else []

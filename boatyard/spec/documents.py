@@ -1,0 +1,116 @@
+"""The kinds of document, and the envelope that they share."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from pydantic import Field
+
+from boatyard.spec.base import Model
+from boatyard.spec.cluster import Cluster
+from boatyard.spec.group import InstanceGroup, SSHCredential
+from boatyard.spec.nodes import Node
+from boatyard.spec.problems import Report, did_you_mean
+from boatyard.spec.reader import read
+from boatyard.spec.values import Name
+
+CLUSTER_LABEL = "kops.k8s.io/cluster"
+KOPS_API = "kops.k8s.io/v1alpha2"
+
+
+@dataclass(frozen=True)
+class Kind:
+    model: type[Model]
+    api_versions: tuple[str, ...] = (KOPS_API, "kops/v1alpha2")
+    needs_name: bool = True
+
+
+KINDS = {
+    "Cluster": Kind(Cluster),
+    "InstanceGroup": Kind(InstanceGroup),
+    "SSHCredential": Kind(SSHCredential, needs_name=False),
+}
+
+_ENVELOPE = ("apiVersion", "kind", "metadata", "spec", "status")
+# What an API server adds to an object. None of it says what the cluster should be.
+_BOOKKEEPING = {
+    "creationTimestamp",
+    "finalizers",
+    "generation",
+    "managedFields",
+    "namespace",
+    "ownerReferences",
+    "resourceVersion",
+    "selfLink",
+    "uid",
+}
+
+
+class Metadata(Model):
+    name: Name = ""
+    labels: dict[str, str] = Field(default_factory=dict)
+    annotations: dict[str, str] = Field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Document:
+    kind: str
+    metadata: Metadata
+    spec: Model
+
+
+def objects(roots: Iterable[Node]) -> Iterator[Node]:
+    """Each object, with lists opened and empty documents left out."""
+    for root in roots:
+        items = (root.get("items") or Node(root.position, None)) if _is_list(root) else root
+        for node in items.value if isinstance(items.value, list) else [items]:
+            if node.value not in (None, {}):
+                yield node
+
+
+def read_document(node: Node, report: Report) -> Document | None:
+    kind = node.text("kind")
+    if not isinstance(node.value, dict) or not kind:
+        report.error(
+            node.position,
+            "expected a document with apiVersion, kind, metadata and spec, as in kops",
+        )
+        return None
+    if kind not in KINDS:
+        report.unsupported(
+            node.value["kind"].node.position,
+            f"kind {kind!r} is unsupported: boatyard reads {', '.join(KINDS)}",
+        )
+        return None
+    if node.text("apiVersion") not in KINDS[kind].api_versions:
+        report.error(
+            (node.get("apiVersion") or node).position,
+            f"a {kind} needs apiVersion: {KINDS[kind].api_versions[0]}",
+        )
+    for key, entry in node.value.items():
+        if key not in _ENVELOPE:
+            advice = did_you_mean(key, _ENVELOPE) or "; check its indentation"
+            report.unknown(entry.key_position, f"unknown field {key}{advice}")
+
+    metadata = read(Metadata, _part(node, "metadata", _BOOKKEEPING), kind, "metadata", report)
+    if KINDS[kind].needs_name and not metadata.name and metadata.sound("name"):
+        report.error(metadata.at(), "metadata.name is required; add it")
+    spec = read(KINDS[kind].model, _part(node, "spec", set()), kind, "spec", report)
+    if isinstance(spec, InstanceGroup):
+        # Even a refused name is kept, so that references to it cause no second error.
+        spec.name = node.text("metadata", "name") or ""
+        spec._positions["name",] = metadata.at("name")
+    return Document(kind, metadata, spec)
+
+
+def _is_list(node: Node) -> bool:
+    return node.text("kind") in ("List", *(f"{kind}List" for kind in KINDS))
+
+
+def _part(document: Node, key: str, ignored: set[str]) -> Node:
+    """A top-level part of a document, placed at its key."""
+    if not isinstance(document.value, dict) or key not in document.value:
+        return Node(document.position, None)
+    position, node = document.value[key]
+    if isinstance(node.value, dict):
+        return Node(position, {k: entry for k, entry in node.value.items() if k not in ignored})
+    return Node(position, node.value)

@@ -1,0 +1,147 @@
+"""From sources to one cluster's checked spec."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+
+from boatyard.spec import checks, defaults, values
+from boatyard.spec.cluster import Cluster
+from boatyard.spec.documents import CLUSTER_LABEL, Document, objects, read_document
+from boatyard.spec.group import InstanceGroup, SSHCredential
+from boatyard.spec.nodes import Node, parse
+from boatyard.spec.problems import Report, SpecError
+from boatyard.spec.source import Position, Source
+from boatyard.spec.spec import Spec
+
+__all__ = ["Spec", "load_spec"]
+
+
+def load_spec(
+    sources: Sequence[Source],
+    *,
+    name: str | None = None,
+    allow_unsupported: bool = False,
+    default_config_base: Callable[[str], str] | None = None,
+) -> Spec:
+    """Load the cluster called `name`, or the only one. A `SpecError` holds every problem."""
+    report = Report(allow_unsupported)
+    parsed = [parse(source, report) for source in sources]
+    whole = all(whole for _, whole in parsed)
+    nodes = _select(list(objects(chain.from_iterable(roots for roots, _ in parsed))), name, report)
+    documents = _without_duplicates((read_document(node, report) for node in nodes), report)
+
+    head = next((document for document in documents if document.kind == "Cluster"), None)
+    if head is None or not isinstance(head.spec, Cluster):
+        if whole:
+            start = Position(sources[0].name if sources else "<no file>", 1, 1)
+            report.error(start, "no document has kind: Cluster; add the file that holds it")
+        raise SpecError(report.errors)
+    name, cluster = head.metadata.name, head.spec
+    groups = [d.spec for d in documents if isinstance(d.spec, InstanceGroup)]
+
+    defaults.fill_cluster(name, cluster, report)
+    subnet_types = {subnet.name: subnet.type for subnet in cluster.subnets if subnet.name}
+    for group in groups:
+        defaults.fill_group(group, subnet_types, report)
+    if name and not cluster.given("config_base"):
+        _fill_config_base(cluster, default_config_base and default_config_base(name), report)
+
+    faults = [*checks.check_cluster(cluster), *checks.check_groups(cluster, groups)]
+    if name:
+        faults += checks.check_name(name, head.metadata.at("name"), cluster)
+    if whole:
+        faults += checks.check_etcd_placement(cluster, groups)
+    for position, message in faults:
+        report.error(position, message)
+    ssh_keys = _ssh_keys(cluster, documents, report)
+    if report.errors:
+        raise SpecError(report.errors)
+    return Spec(
+        name=name,
+        cloud=cluster.cloud_provider,
+        region=checks.region_of(cluster.subnets[0].zone),
+        config_base=cluster.config_base,
+        cluster=cluster,
+        annotations=head.metadata.annotations,
+        groups=sorted(groups, key=lambda group: group.name),
+        ssh_keys=ssh_keys,
+        warnings=[str(warning) for warning in sorted(set(report.warnings))],
+    )
+
+
+def _select(nodes: list[Node], wanted: str | None, report: Report) -> list[Node]:
+    """The documents of one cluster. Those of another are left out only if that one is here too."""
+    clusters = {
+        name: node
+        for node in nodes
+        if node.text("kind") == "Cluster" and (name := node.text("metadata", "name"))
+    }
+    if not clusters:
+        return nodes
+    chosen = wanted if wanted in clusters else next(iter(clusters))
+    names = ", ".join(sorted(clusters))
+    position = (clusters[chosen].get("metadata", "name") or clusters[chosen]).position
+    if wanted and wanted != chosen:
+        report.error(position, f"the spec is of {names}, not {wanted}; check the name and the file")
+    elif not wanted and len(clusters) > 1:
+        report.error(position, f"there are several clusters ({names}); name the one you mean")
+
+    selected = []
+    for node in nodes:
+        label = node.get("metadata", "labels", CLUSTER_LABEL)
+        owner = node.text("metadata", "labels", CLUSTER_LABEL)
+        if node.text("kind") == "Cluster":
+            owner = node.text("metadata", "name")
+        elif label and owner and owner not in clusters:
+            report.error(
+                label.position,
+                f"this document is labelled for the cluster {owner!r}, not {chosen!r}; "
+                "correct the label or leave the document out",
+            )
+        elif not owner and len(clusters) > 1:
+            report.error(
+                node.position, f"there are several clusters; add the label {CLUSTER_LABEL}"
+            )
+        if owner == chosen or owner not in clusters:
+            selected.append(node)
+    return selected
+
+
+def _without_duplicates(documents: Iterable[Document | None], report: Report) -> list[Document]:
+    first: dict[tuple[str, str | int], Document] = {}
+    for index, document in enumerate(filter(None, documents)):
+        name = document.metadata.name
+        earlier = first.setdefault((document.kind, name or index), document)
+        if earlier is not document:
+            report.error(
+                document.metadata.at("name"),
+                f"duplicate {document.kind} {name!r}, first at {earlier.metadata.at('name')}; "
+                "remove or rename one",
+            )
+    return list(first.values())
+
+
+def _fill_config_base(cluster: Cluster, default: str | None, report: Report) -> None:
+    try:
+        cluster.config_base = values.config_base(default or "")
+    except ValueError:
+        report.error(
+            cluster.at(),
+            "spec.configBase is required unless the state store is an S3 bucket; "
+            "set it to s3://BUCKET/PATH",
+        )
+
+
+def _ssh_keys(cluster: Cluster, documents: list[Document], report: Report) -> list[str]:
+    credentials = [d.spec for d in documents if isinstance(d.spec, SSHCredential)]
+    keys: dict[str, str] = {}
+    for credential in credentials:
+        if credential.sound("public_key"):
+            # One key may come with two comments.
+            key, material = credential.public_key, credential.public_key.split()[1]
+            if keys and material not in keys and cluster.ssh_key_name is None:
+                report.error(
+                    credential.at("public_key"),
+                    "an EC2 instance takes one SSH key, and this is another; keep one",
+                )
+            keys[material] = min(key, keys.get(material, key))
+    return sorted(keys.values())

@@ -1,0 +1,169 @@
+"""YAML as a tree of text with positions.
+
+No scalar is given a type here. The field that it fills decides, so `1.30`, `0755` and `no`
+reach a text field as they were written.
+"""
+
+import re
+import warnings
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, ScalarNode
+
+from boatyard.spec.problems import Report
+from boatyard.spec.source import Position, Source, end_of
+from boatyard.spec.values import FORBIDDEN_CHARACTER
+
+_TAG = "tag:yaml.org,2002:"
+_PLAIN_TAGS = {
+    _TAG + name
+    for name in ("str", "int", "float", "bool", "null", "timestamp", "merge", "value", "map", "seq")
+}
+_UNPRINTABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
+_DOCUMENT_START = re.compile(r"---(\s|$)")
+# libyaml's composer recurses in C, where running out of stack ends the process.
+_TOO_DEEP = re.compile(r"(?:[\[{][^\[\]{}]*+){200}|(?:- ){200}")
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    position: Position
+    value: "str | list[Node] | dict[str, Entry] | None"
+
+    def get(self, *keys: str) -> "Node | None":
+        """The node under these keys, unless it is absent or null."""
+        node = self
+        for key in keys:
+            if not isinstance(node.value, dict) or key not in node.value:
+                return None
+            node = node.value[key].node
+        return None if node.value is None else node
+
+    def text(self, *keys: str) -> str | None:
+        node = self.get(*keys)
+        return node.value if node and isinstance(node.value, str) else None
+
+
+class Entry(NamedTuple):
+    key_position: Position
+    node: Node
+
+
+def parse(source: Source, report: Report) -> tuple[list[Node], bool]:
+    """The source's documents, and whether that is all of them."""
+    text = source.text.replace("\r\n", "\n")
+    # Files that were joined with `cat` have a byte order mark before each part.
+    text = re.sub("(?m)^\ufeff", "", text)
+    if found := _UNPRINTABLE.search(text):
+        report.error(
+            end_of(source.name, text[: found.start()]),
+            f"the character U+{ord(found[0]):04X} is not allowed in YAML; "
+            "remove it, or save the file as UTF-8",
+        )
+        return [], False
+    if found := _TOO_DEEP.search(text):
+        report.error(end_of(source.name, text[: found.start()]), "this is nested too deeply")
+        return [], False
+
+    documents: list[Node] = []
+    whole = True
+    while text:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                for raw in YAML(typ="safe").compose_all(text):
+                    documents.append(_Converter(source.name, report).convert(raw))
+            break
+        except MarkedYAMLError as error:
+            whole = False
+            text = _skip_broken_document(source.name, text, error, report)
+        except (YAMLError, RecursionError, ValueError, OverflowError, AssertionError) as error:
+            cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
+            report.error(Position(source.name, 1, 1), f"this file is not valid YAML: {cause}")
+            return documents, False
+    return documents, whole
+
+
+def _skip_broken_document(file: str, text: str, error: MarkedYAMLError, report: Report) -> str:
+    """Report the error. Return the later documents, on the lines where they were."""
+    mark = error.problem_mark or error.context_mark
+    lines = text.split("\n")
+    line = lines[mark.line] if mark.line < len(lines) else ""
+    position = Position(file, mark.line + 1, mark.column + 1)
+    if line[mark.column : mark.column + 1] == "\t" or re.match(r" *\t", line):
+        report.error(position, "YAML does not allow a tab here; use spaces")
+    else:
+        context = ""
+        if error.context and error.context_mark:
+            context = f" ({error.context} that starts on line {error.context_mark.line + 1})"
+        report.error(position, f"not valid YAML: {error.problem}{context}")
+    for number in range(mark.line + 1, len(lines)):
+        if _DOCUMENT_START.match(lines[number]):
+            return "\n" * number + "\n".join(lines[number:])
+    return ""
+
+
+class _Converter:
+    """Resolves aliases and merge keys. An aliased node is converted once, however often used."""
+
+    def __init__(self, file: str, report: Report) -> None:
+        self._file = file
+        self._report = report
+        self._seen: dict[int, Node | None] = {}
+
+    def convert(self, raw: Any) -> Node:
+        position = Position(self._file, raw.start_mark.line + 1, raw.start_mark.column + 1)
+        if id(raw) in self._seen:
+            if node := self._seen[id(raw)]:
+                return node
+            self._report.error(position, "this anchor holds an alias of itself; remove the alias")
+            return Node(position, None)
+        self._seen[id(raw)] = None
+        tag = str(raw.tag)
+        if tag not in _PLAIN_TAGS:
+            shown = tag.replace(_TAG, "!!")
+            self._report.error(position, f"boatyard reads no YAML tag {shown}; quote the value")
+        if isinstance(raw, ScalarNode):
+            node = Node(position, None if tag == _TAG + "null" else self._text(raw.value, position))
+        elif isinstance(raw, MappingNode):
+            node = Node(position, self._entries(raw))
+        else:
+            node = Node(position, [self.convert(item) for item in raw.value])
+        self._seen[id(raw)] = node
+        return node
+
+    def _text(self, text: str, position: Position) -> str:
+        if FORBIDDEN_CHARACTER.search(text):
+            # JSON writes a character beyond U+FFFF as two escapes.
+            text = text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+        if found := FORBIDDEN_CHARACTER.search(text):
+            self._report.error(position, f"U+{ord(found[0]):04X} is not text; remove it")
+        return FORBIDDEN_CHARACTER.sub("", text)
+
+    def _entries(self, raw: Any) -> dict[str, Entry]:
+        merged: dict[str, Entry] = {}
+        own: dict[str, Entry] = {}
+        for raw_key, raw_value in raw.value:
+            key, node = self.convert(raw_key), self.convert(raw_value)
+            name = raw_key.value if key.value is None else key.value
+            if str(raw_key.tag) == _TAG + "merge":
+                for base in node.value if isinstance(node.value, list) else [node]:
+                    if isinstance(base.value, dict):
+                        merged = base.value | merged
+                    else:
+                        self._report.error(key.position, "<< takes a mapping or a list of them")
+            elif not isinstance(name, str):
+                self._report.error(
+                    key.position, "a key must be text; is this a template that was not rendered?"
+                )
+            elif name in own:
+                self._report.error(
+                    key.position,
+                    f"duplicate key {name!r}, first on line {own[name].key_position.line}; "
+                    "remove one, or put --- between documents",
+                )
+            else:
+                own[name] = Entry(key.position, node)
+        return merged | own

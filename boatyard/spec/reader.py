@@ -1,0 +1,227 @@
+"""Fills models from nodes, value by value, so that one bad value hides no other error."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cache
+from types import NoneType, UnionType
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
+
+from pydantic import TypeAdapter, ValidationError
+
+from boatyard.spec.base import Model, Steps
+from boatyard.spec.kops_fields import fields_under
+from boatyard.spec.nodes import Entry, Node
+from boatyard.spec.problems import Report, Unsupported, did_you_mean
+from boatyard.spec.source import Position
+
+M = TypeVar("M", bound=Model)
+
+_NO_VALUE: Any = object()
+_EXPECTED = {"int_parsing": "a whole number", "bool_parsing": "true or false"}
+_LONGEST_QUOTED = 80
+
+
+@dataclass(frozen=True)
+class _Shape:
+    """What a type looks like in YAML: a model, a list, a map or, with `scalar`, one value."""
+
+    model: type[Model] | None = None
+    item: "_Shape | None" = None
+    key: "_Shape | None" = None
+    scalar: TypeAdapter[Any] | None = None
+
+
+@dataclass(frozen=True)
+class _Field:
+    name: str
+    shape: _Shape
+    required: bool
+    always_present: bool
+
+
+@dataclass
+class _Notes:
+    """What a model learns about itself as it is read."""
+
+    positions: dict[Steps, Position]
+    broken: set[str] = field(default_factory=set)
+
+
+def read(model: type[M], node: Node, kind: str, path: str, report: Report) -> M:
+    """Read `node`, found at `path` in a document of `kind`. See `Model.sound` for bad values."""
+    return _Reader(kind, report).model(model, node, path, node.position)
+
+
+@dataclass
+class _Reader:
+    kind: str
+    report: Report
+
+    def model(self, model: type[M], node: Node, path: str, position: Position) -> M:
+        fields = _fields(model)
+        notes = _Notes({(): position})
+        values: dict[str, Any] = {}
+        if isinstance(node.value, dict):
+            for key, entry in node.value.items():
+                if key not in fields:
+                    self._undeclared(key, entry, path, frozenset(fields))
+                elif entry.node.value is not None:
+                    name = fields[key].name
+                    value = self._value(fields[key].shape, entry, f"{path}.{key}", (name,), notes)
+                    if value is not _NO_VALUE:
+                        values[name] = value
+        elif node.value is not None:
+            self._mismatch(node, path, "a mapping of fields")
+            notes.broken.update(model.model_fields)
+
+        for key, missing in fields.items():
+            if missing.name in values:
+                continue
+            if missing.required:
+                if missing.name not in notes.broken:
+                    self.report.error(position, f"{path}.{key} is required; add it")
+                notes.broken.add(missing.name)
+                values[missing.name] = None if missing.shape.item is None else []
+            elif missing.shape.model and missing.always_present:
+                absent = Node(position, None)
+                values[missing.name] = self.model(missing.shape.model, absent, path, position)
+
+        instance = model.model_construct(**values)
+        instance._positions = notes.positions
+        instance._broken = frozenset(notes.broken)
+        return instance
+
+    def _value(self, shape: _Shape, entry: Entry, path: str, steps: Steps, notes: _Notes) -> Any:
+        node = entry.node
+        position = node.position if isinstance(node.value, str) else entry.key_position
+        errors_before = len(self.report.errors)
+        value: Any
+        if shape.model:
+            notes.positions[steps] = position
+            return self.model(shape.model, node, path, position)
+        if shape.scalar:
+            value = self._scalar(shape.scalar, node, path, may_be_unset=len(steps) == 1)
+        elif shape.key and shape.item:
+            value = self._map(shape.key, shape.item, node, path, steps, notes)
+        elif shape.item:
+            value = self._list(shape.item, node, path, steps, notes)
+        failed = value is _NO_VALUE and len(self.report.errors) > errors_before
+        if failed:
+            notes.broken.add(str(steps[0]))
+        if failed or value is not _NO_VALUE:
+            notes.positions[steps] = position
+        return value
+
+    def _list(self, item: _Shape, node: Node, path: str, steps: Steps, notes: _Notes) -> Any:
+        if not isinstance(node.value, list):
+            return self._mismatch(node, path, "a list, such as [a, b]")
+        items: list[Any] = []
+        for index, child in enumerate(node.value):
+            entry = Entry(child.position, child)
+            value = self._value(item, entry, f"{path}[{index}]", (*steps, len(items)), notes)
+            if value is not _NO_VALUE:
+                items.append(value)
+        return items
+
+    def _map(
+        self, key: _Shape, item: _Shape, node: Node, path: str, steps: Steps, notes: _Notes
+    ) -> Any:
+        if not isinstance(node.value, dict):
+            return self._mismatch(node, path, "a mapping, such as {key: value}")
+        assert key.scalar
+        items: dict[str, Any] = {}
+        for written, (position, child) in node.value.items():
+            name = self._scalar(key.scalar, Node(position, written), path, may_be_unset=False)
+            if name is _NO_VALUE:
+                continue
+            if name in items:
+                self.report.error(position, f"{path} has {name} twice, in two spellings; join them")
+            entry = Entry(position, Node(position, "") if child.value is None else child)
+            value = self._value(item, entry, f"{path}.{written}", (*steps, name), notes)
+            if value is not _NO_VALUE:
+                items[name] = value
+        return items
+
+    def _scalar(self, scalar: TypeAdapter[Any], node: Node, path: str, may_be_unset: bool) -> Any:
+        if not isinstance(node.value, str):
+            return self._mismatch(node, path, "one value (quote it, or write a block after |)")
+        try:
+            return scalar.validate_python(node.value)
+        except ValidationError as failure:
+            error = failure.errors()[0]
+        if may_be_unset and not node.value:  # kops reads "" as a field left out
+            return _NO_VALUE
+        quotable = len(node.value) <= _LONGEST_QUOTED and "\n" not in node.value
+        subject = f"{path}: {repr(node.value) if quotable else 'this value'}"
+        cause = error.get("ctx", {}).get("error")
+        if isinstance(cause, Unsupported):
+            say = self.report.unsupported if cause.ignorable else self.report.error
+            say(node.position, f"{subject} is unsupported: {cause}")
+        else:
+            if error["type"] in _EXPECTED:
+                cause = f"expected {_EXPECTED[error['type']]}"
+            cause = cause or re.sub(r"^\w+ should", "it should", error["msg"])
+            self.report.error(node.position, f"{subject} is not valid: {cause}")
+        return _NO_VALUE
+
+    def _mismatch(self, node: Node, path: str, expected: str) -> Any:
+        found = {str: "one value", list: "a list", dict: "a mapping"}.get(type(node.value))
+        self.report.error(node.position, f"{path}: found {found or 'nothing'}, expected {expected}")
+        return _NO_VALUE
+
+    def _undeclared(self, key: str, entry: Entry, path: str, declared: frozenset[str]) -> None:
+        if key not in self._real_fields(path):
+            self._unknown(key, entry, path, declared)
+        elif entry.node.value is not None:
+            self.report.unsupported(entry.key_position, f"{path}.{key} is unsupported")
+            self._check_spelling(entry.node, f"{path}.{key}")
+
+    def _check_spelling(self, node: Node, path: str) -> None:
+        real = self._real_fields(path)
+        if not real:
+            return
+        for item in node.value if isinstance(node.value, list) else [node]:
+            for key, entry in item.value.items() if isinstance(item.value, dict) else ():
+                if key in real:
+                    self._check_spelling(entry.node, f"{path}.{key}")
+                else:
+                    self._unknown(key, entry, path, real)
+
+    def _unknown(self, key: str, entry: Entry, path: str, declared: frozenset[str]) -> None:
+        advice = did_you_mean(key, sorted(self._real_fields(path) | declared))
+        self.report.unknown(
+            entry.key_position, f"unknown field {path}.{key}{advice or '; check its indentation'}"
+        )
+
+    def _real_fields(self, path: str) -> frozenset[str]:
+        return fields_under(self.kind + "." + re.sub(r"\[\d+]", "", path))
+
+
+@cache
+def _fields(model: type[Model]) -> dict[str, _Field]:
+    return {
+        info.alias or name: _Field(
+            name,
+            _shape(
+                Annotated[info.annotation, *info.metadata] if info.metadata else info.annotation
+            ),
+            required=info.is_required(),
+            always_present=info.default is not None,
+        )
+        for name, info in model.model_fields.items()
+        if not info.exclude
+    }
+
+
+def _shape(annotation: Any) -> _Shape:
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin in (Union, UnionType):
+        (present,) = (argument for argument in arguments if argument is not NoneType)
+        return _shape(present)
+    if origin is list:
+        return _Shape(item=_shape(arguments[0]))
+    if origin is dict:
+        return _Shape(key=_shape(arguments[0]), item=_shape(arguments[1]))
+    if origin is None and issubclass(annotation, Model):
+        return _Shape(model=annotation)
+    return _Shape(scalar=TypeAdapter(annotation))
