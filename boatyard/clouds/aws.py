@@ -1,0 +1,224 @@
+"""boto3 clients that page, retry, and raise the errors of `clouds.errors`."""
+
+import functools
+import re
+import threading
+import uuid
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from boatyard.clouds import errors
+from boatyard.clouds.retry import ALWAYS, Lane, Patience
+from boatyard.errors import BoatyardError
+
+Json = dict[str, Any]
+
+# By code and not by status, since Route 53 and others throttle with HTTP 400. First match wins.
+CLASSES: list[tuple[str, type[errors.CloudError]]] = [
+    (
+        r".*Throttl.*|RequestLimitExceeded|TooManyRequests.*|SlowDown|PriorRequestNotComplete",
+        errors.Throttled,
+    ),
+    (
+        r"AccessDenied.*|UnauthorizedOperation|AuthorizationError|Forbidden|403",
+        errors.AccessDenied,
+    ),
+    (r".*NotFound.*|NoSuch.*|.*NonExistentQueue|QueueDoesNotExist|404", errors.NotFound),
+    (r"Gateway\.NotAttached", errors.NotFound),
+    (r".*Duplicate.*|.*AlreadyExists.*|Resource\.AlreadyAssociated", errors.AlreadyExists),
+    (r"DependencyViolation|DeleteConflict|.*InUse.*", errors.InUse),
+    (
+        r"IncorrectState|ConcurrentModification.*|ResourceContention|ScalingActivityInProgress"
+        r"|OperationAborted|.*QueueDeletedRecently",
+        errors.NotReady,
+    ),
+    (r"Internal(Error|Failure).*|(Service)?Unavailable.*|RequestTimeout.*", errors.Unavailable),
+]
+# These say "invalid" about something that is only too new, so the message has to decide.
+TOO_NEW = re.compile(r"(?i)invalid iam instance ?profile|target groups? may not be valid")
+BAD_CREDENTIALS = re.compile(
+    r"AuthFailure|ExpiredToken.*|InvalidAccessKeyId|InvalidClientTokenId|RequestExpired"
+    r"|SignatureDoesNotMatch|UnrecognizedClient.*|InvalidToken"
+)
+CREDENTIALS_FIX = (
+    "Set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or log in again."
+)
+
+READS = ("describe_", "get_", "head_", "list_")
+REMOVALS = ("delete_", "detach_", "disassociate_", "release_", "remove_", "revoke_", "untag_")
+CREATIONS = ("allocate_", "associate_", "change_", "create_", "import_")
+
+MOST_AT_ONCE = 16
+# Route 53 allows an account five requests a second, and IAM not many more writes.
+NARROW = {"route53": 2, "iam": 8}
+
+
+class Aws:
+    """One region of one account. It is safe to share between threads."""
+
+    def __init__(self, region: str | None) -> None:
+        self._region = region
+        self._lock = threading.Lock()
+        self.autoscaling = Service(self, "autoscaling")
+        self.ec2 = Service(self, "ec2")
+        self.elbv2 = Service(self, "elbv2")
+        self.events = Service(self, "events")
+        self.iam = Service(self, "iam")
+        self.route53 = Service(self, "route53")
+        self.s3 = Service(self, "s3")
+        self.sqs = Service(self, "sqs")
+        self.ssm = Service(self, "ssm")
+        self.sts = Service(self, "sts")
+
+    @property
+    def region(self) -> str:
+        with self._lock:
+            return self._region or self._session.region_name or "us-east-1"
+
+    @functools.cached_property
+    def _session(self) -> Any:
+        import boto3
+        from botocore.exceptions import BotoCoreError, ClientError
+
+        try:
+            session = boto3.Session(region_name=self._region)
+            credentials = session.get_credentials()
+            if credentials is None:
+                raise errors.SetupError(f"no AWS credentials were found. {CREDENTIALS_FIX}")
+            credentials.get_frozen_credentials()
+        except (BotoCoreError, ClientError) as error:
+            message = f"the AWS credentials cannot be used: {error}. {CREDENTIALS_FIX}"
+            raise errors.SetupError(message) from error
+        return session
+
+    def make_client(self, service: str) -> Any:
+        from botocore.config import Config
+
+        # botocore would also repeat calls that are not safe to repeat, so the retrying is ours.
+        config = Config(
+            retries={"total_max_attempts": 1},
+            connect_timeout=10,
+            max_pool_connections=MOST_AT_ONCE,
+        )
+        region = self.region
+        with self._lock:  # A session is not thread-safe; its clients are.
+            try:
+                return self._session.client(service, region_name=region, config=config)
+            except ValueError as error:
+                raise errors.SetupError(f"{error}. Check AWS_ENDPOINT_URL.") from error
+
+
+class Service:
+    """Has the methods of a boto3 client. Removing what is already gone is a success."""
+
+    def __init__(self, aws: Aws, name: str) -> None:
+        self._aws = aws
+        self._name = name
+        self._lane = Lane(NARROW.get(name, MOST_AT_ONCE))
+        self._lock = threading.Lock()
+        self._made: Any = None
+
+    def __getattr__(self, method: str) -> Callable[..., Json]:
+        if method.startswith("_"):
+            raise AttributeError(method)
+        return functools.partial(self._call, method)
+
+    def all(self, method: str, items: str, **arguments: Any) -> Iterator[Any]:
+        """What every page of a listing has under the name `items`."""
+        shape = self._operation(method).input_shape.members
+        asks_with = next((name for name in PAGE_TOKENS if name in shape), None)
+        while True:
+            page = self._call(method, **arguments)
+            yield from page.get(items, ())
+            tokens = (page.get(name) for name in PAGE_TOKENS.get(asks_with or "", ()))
+            token = next(filter(None, tokens), None)
+            if not (asks_with and token and page.get("IsTruncated", True)):
+                return
+            arguments[asks_with] = token
+
+    @property
+    def _client(self) -> Any:
+        with self._lock:
+            self._made = self._made or self._aws.make_client(self._name)
+            return self._made
+
+    def _operation(self, method: str) -> Any:
+        meta = self._client.meta
+        return meta.service_model.operation_model(meta.method_to_api_mapping[method])
+
+    def _call(self, method: str, **arguments: Any) -> Json:
+        operation = self._operation(method)
+        arguments = {name: value for name, value in arguments.items() if value is not None}
+        # One token for all attempts, so that a lost reply cannot make a second resource.
+        has_token = operation.input_shape and "ClientToken" in operation.input_shape.members
+        if has_token:
+            arguments.setdefault("ClientToken", str(uuid.uuid4()))
+        call = f"{self._name}:{operation.name}"
+        try:
+            return self._lane.call(
+                lambda: self._send(call, method, arguments), self._patience(method, has_token)
+            )
+        except errors.NotFound:
+            if method.startswith(REMOVALS):
+                return {}
+            raise
+
+    def _patience(self, method: str, has_token: bool) -> Patience:
+        patience = {**ALWAYS, errors.NotReady: 90.0}
+        if has_token or not method.startswith(CREATIONS) or method.endswith("_tags"):
+            patience[errors.Unavailable] = 60
+        if method.startswith(REMOVALS):
+            patience[errors.InUse] = 30
+        elif not method.startswith(READS) and self._name != "s3":
+            patience[errors.NotFound] = 30
+        return patience
+
+    def _send(self, call: str, method: str, arguments: Json) -> Json:
+        from botocore.exceptions import BotoCoreError, ClientError
+
+        try:
+            reply: Json = getattr(self._client, method)(**arguments)
+        except ClientError as error:
+            raise classify(call, error.response) from error
+        except BotoCoreError as error:
+            raise self._transport_error(call, error) from error
+        return reply
+
+    def _transport_error(self, call: str, error: Exception) -> BoatyardError:
+        from botocore import exceptions
+
+        if isinstance(error, exceptions.ConnectionError):
+            return errors.Unreachable(
+                f"cannot reach AWS at {self._client.meta.endpoint_url}. "
+                "Check the network, the region, and AWS_ENDPOINT_URL if it is set."
+            )
+        if isinstance(error, exceptions.HTTPClientError):
+            return errors.Unavailable(call, "NoReply", str(error))
+        return errors.CloudError(call, type(error).__name__, str(error))
+
+
+# The argument that asks for the next page, and where a reply may carry its value.
+PAGE_TOKENS = {
+    "NextToken": ("NextToken",),
+    "ContinuationToken": ("NextContinuationToken",),
+    "Marker": ("NextMarker", "Marker"),
+}
+
+
+def classify(call: str, response: Json) -> BoatyardError:
+    code = str(response.get("Error", {}).get("Code", ""))
+    detail = str(response.get("Error", {}).get("Message", ""))
+    if BAD_CREDENTIALS.fullmatch(code):
+        return errors.SetupError(f"AWS refused the credentials ({code}). {CREDENTIALS_FIX}")
+    if TOO_NEW.search(detail):
+        return errors.NotReady(call, code, detail)
+    # Auto Scaling has one code for every mistake.
+    if code == "ValidationError" and re.search(r"(?i)not found|no \w+ ?\w* found", detail):
+        return errors.NotFound(call, code, detail)
+    for pattern, error_class in CLASSES:
+        if re.fullmatch(pattern, code):
+            return error_class(call, code, detail)
+    status = response.get("ResponseMetadata", {}).get("HTTPStatusCode", 400)
+    if status == 429:
+        return errors.Throttled(call, code, detail)
+    return (errors.Unavailable if status >= 500 else errors.CloudError)(call, code, detail)

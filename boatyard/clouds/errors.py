@@ -1,0 +1,49 @@
+"""The classes of error that a cloud can answer with. Each client sorts its codes into these."""
+
+from boatyard.errors import BoatyardError
+
+
+class CloudError(BoatyardError):
+    """A call failed. Unless a subclass says otherwise, sending it again would not help."""
+
+    def __init__(self, call: str, code: str, detail: str) -> None:
+        super().__init__(f"{call}: {code}: {detail}")
+        self.call = call
+        self.code = code
+        self.detail = detail
+
+
+class NotFound(CloudError):
+    """What the call names does not exist, or is too new to be visible."""
+
+
+class NotReady(CloudError):
+    """What the call needs exists, but cannot be used just yet."""
+
+
+class AlreadyExists(CloudError):
+    """The name, or the content, is taken."""
+
+
+class InUse(CloudError):
+    """Something still depends on what the call would remove."""
+
+
+class AccessDenied(CloudError):
+    """The caller is known, and may not make this call."""
+
+
+class Throttled(CloudError):
+    """The call was refused unread, because there were too many."""
+
+
+class Unavailable(CloudError):
+    """A server error or a lost reply. The call may or may not have taken effect."""
+
+
+class SetupError(BoatyardError):
+    """No call can succeed: the credentials or the endpoint are wrong. The message has the fix."""
+
+
+class Unreachable(SetupError):
+    """No connection could be made, so nothing was sent."""

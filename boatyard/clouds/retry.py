@@ -1,0 +1,85 @@
+"""Retrying and waiting, with jitter and a bound."""
+
+import os
+import random
+import threading
+import time
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+from boatyard.clouds.errors import Throttled, Unreachable
+from boatyard.errors import BoatyardError
+
+T = TypeVar("T")
+
+Patience = Mapping[type[BoatyardError], float]
+"""For how many seconds each class of error is retried. Any other fails at once."""
+
+ALWAYS: Patience = {Throttled: 300, Unreachable: 2}
+
+FIRST_PAUSE = 0.1
+LONGEST_PAUSE = 10.0
+
+
+def retry_limit() -> float:
+    """The user's cap, in seconds, on retrying any one call."""
+    text = os.environ.get("BOATYARD_RETRY_SECONDS") or "inf"
+    try:
+        return float(text)
+    except ValueError:
+        raise BoatyardError(f"BOATYARD_RETRY_SECONDS must be a number, not {text!r}") from None
+
+
+class Lane:
+    """The calls to one service: only so many at once, and all slower after one is throttled."""
+
+    def __init__(self, width: int, per_second: float | None = None) -> None:
+        self._slots = threading.BoundedSemaphore(width)
+        self._lock = threading.Lock()
+        self._least_gap = 1 / per_second if per_second else 0.0
+        self._gap = 0.0
+        self._next_start = 0.0
+
+    def call(self, send: Callable[[], T], patience: Patience) -> T:
+        first_failure: dict[type[BoatyardError], float] = {}
+        pause = FIRST_PAUSE
+        while True:
+            try:
+                return self._send(send)
+            except BoatyardError as error:
+                now = time.monotonic()
+                waited = now - first_failure.setdefault(type(error), now)
+                if waited >= min(patience.get(type(error), 0), retry_limit()):
+                    raise
+            time.sleep(random.uniform(pause / 2, pause))
+            pause = min(pause * 2, LONGEST_PAUSE)
+
+    def _send(self, send: Callable[[], T]) -> T:
+        with self._slots:
+            with self._lock:
+                now = time.monotonic()
+                start = max(now, self._next_start)
+                self._next_start = start + max(self._gap, self._least_gap)
+            if start > now:
+                time.sleep(start - now)
+            try:
+                result = send()
+            except Throttled:
+                with self._lock:
+                    self._gap = min(max(self._gap * 2, 0.02), 2.0)
+                raise
+            with self._lock:
+                self._gap = self._gap * 0.6 if self._gap > 0.005 else 0.0
+            return result
+
+
+def wait_until(what: str, check: Callable[[], T | None], seconds: float = 900) -> T:
+    """Poll until `check` returns something true, and return that."""
+    deadline = time.monotonic() + seconds
+    pause = FIRST_PAUSE
+    while not (result := check()):
+        if time.monotonic() > deadline:
+            raise BoatyardError(f"gave up after {seconds:.0f} seconds of waiting for {what}")
+        time.sleep(pause)
+        pause = min(pause * 1.5, LONGEST_PAUSE / 2)
+    return result

@@ -1,0 +1,43 @@
+"""What differs between the kinds of cluster, in one table."""
+
+import importlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from boatyard.clouds.aws import Aws
+from boatyard.model.builder import Builder
+from boatyard.spec.spec import Spec
+from boatyard.tasks.registry import kinds_of
+from boatyard.tasks.task import Task
+
+
+@dataclass(frozen=True)
+class Platform:
+    name: str
+    """Also the name of its folders under `model` and `tasks`."""
+    connect: Callable[[Spec], Any]
+    """Makes the `cloud` that its kinds are called with."""
+    provider: str
+    """Terraform's provider, which is `hashicorp/PROVIDER`."""
+    provider_versions: str
+    provider_settings: Callable[[Spec], dict[str, Any]]
+
+    @property
+    def builders(self) -> Sequence[Builder]:
+        return list(importlib.import_module(f"boatyard.model.{self.name}").BUILDERS)
+
+    @property
+    def kinds(self) -> Sequence[type[Task]]:
+        return kinds_of(self.name)
+
+
+PLATFORMS = {
+    "aws": Platform(
+        name="aws",
+        connect=lambda spec: Aws(spec.region),
+        provider="aws",
+        provider_versions=">= 6.0.0, < 7.0.0",
+        provider_settings=lambda spec: {"region": spec.region},
+    ),
+}

@@ -1,0 +1,76 @@
+"""The names, tags and references that several AWS builders have to agree on."""
+
+from boatyard.model.builder import Build
+from boatyard.model.names import dashed, shorten, with_hash
+from boatyard.spec.cluster import Subnet as SubnetSpec
+from boatyard.spec.group import InstanceGroup, Role
+from boatyard.spec.source import Position
+from boatyard.spec.spec import Spec
+from boatyard.tasks.aws.security_group import SecurityGroup
+from boatyard.tasks.aws.subnet import Subnet
+from boatyard.tasks.aws.vpc import VPC
+
+# kops' word for each role, in Terraform outputs.
+ROLE_WORDS = {Role.CONTROL_PLANE: "master", Role.NODE: "node"}
+
+
+def tags(spec: Spec, name: str) -> dict[str, str]:
+    """What every resource of ours is tagged with. The graph adds the owner's mark."""
+    return {
+        "Name": name,
+        **spec.cluster.cloud_labels,
+        "KubernetesCluster": spec.name,
+        f"kubernetes.io/cluster/{spec.name}": "owned",
+    }
+
+
+def partition(spec: Spec) -> str:
+    if spec.region.startswith("cn-"):
+        return "aws-cn"
+    return "aws-us-gov" if spec.region.startswith("us-gov-") else "aws"
+
+
+def roles(spec: Spec) -> list[Role]:
+    """The roles that have a security group and an IAM role."""
+    return sorted({Role.CONTROL_PLANE, Role.NODE, *(group.role for group in spec.groups)})
+
+
+def vpc(spec: Spec, attribute: str = "id") -> str:
+    return VPC.ref_to(spec.cluster.network_id or spec.name, attribute=attribute)
+
+
+def subnet_name(spec: Spec, subnet: SubnetSpec) -> str:
+    return subnet.id or f"{subnet.name}.{spec.name}"
+
+
+def subnet(spec: Spec, name: str) -> str:
+    return Subnet.ref_to(subnet_name(spec, spec.subnet(name)))
+
+
+def security_group_name(spec: Spec, role: Role) -> str:
+    return f"{ROLE_WORDS[role]}s.{spec.name}"
+
+
+def security_group(spec: Spec, role: Role) -> str:
+    return SecurityGroup.ref_to(security_group_name(spec, role))
+
+
+def shared_security_group(b: Build, group_id: str, at: Position) -> str:
+    return b.add(SecurityGroup(name=group_id, vpc=vpc(b.spec), shared=True), at).ref()
+
+
+def iam_name(spec: Spec, role: Role) -> str:
+    """Of the role, its instance profile and its inline policy."""
+    return shorten(f"{ROLE_WORDS[role]}s.{spec.name}", 64)
+
+
+def group_name(spec: Spec, group: InstanceGroup) -> str:
+    """Of the auto-scaling group and its launch template."""
+    if group.role is Role.CONTROL_PLANE:
+        return f"{group.name}.masters.{spec.name}"
+    return f"{group.name}.{spec.name}"
+
+
+def balancer_name(spec: Spec, prefix: str) -> str:
+    """Of a load balancer or a target group."""
+    return with_hash(f"{prefix}-{dashed(spec.name)}", 32)

@@ -1,0 +1,35 @@
+"""What a builder is given: the spec, and a way to add to the graph."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from boatyard.spec.source import Position
+from boatyard.spec.spec import Spec
+from boatyard.tasks.graph import Origin, TaskGraph
+from boatyard.tasks.task import T
+
+
+@dataclass(frozen=True)
+class Build:
+    spec: Spec
+    graph: TaskGraph
+    builder: str
+
+    def add(self, task: T, at: Position) -> T:
+        return self.graph.add(task, Origin(self.builder, str(at)))
+
+    def output(self, name: str, value: Any) -> None:
+        """Name a value as an output of the Terraform."""
+        self.graph.outputs[name] = value
+
+    def output_item(self, name: str, value: Any) -> None:
+        """Add to an output that is a list."""
+        items = self.graph.outputs.setdefault(name, [])
+        if value not in items:
+            items.append(value)
+            items.sort()
+
+
+Builder = Callable[[Build], None]
+"""Builders never see each other's results, so their order means nothing."""

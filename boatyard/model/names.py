@@ -1,0 +1,24 @@
+"""Fitting names into the clouds' limits, the way kops does."""
+
+import base64
+
+
+def short_hash(text: str) -> str:
+    """Six characters of the text's 32-bit FNV-1a hash."""
+    value = 0x811C9DC5
+    for byte in text.encode():
+        value = ((value ^ byte) * 0x01000193) & 0xFFFFFFFF
+    return base64.b32hexencode(value.to_bytes(4, "big")).decode().lower()[:6]
+
+
+def with_hash(name: str, limit: int) -> str:
+    return f"{name[: limit - 7]}-{short_hash(name)}"
+
+
+def shorten(name: str, limit: int) -> str:
+    """Names that differ only past the limit stay different, since the hash is of the whole."""
+    return name if len(name) <= limit else with_hash(name, limit)
+
+
+def dashed(name: str) -> str:
+    return name.replace(".", "-")

@@ -1,0 +1,104 @@
+from collections.abc import Set
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
+
+from boatyard.clouds.aws import Aws, Json
+from boatyard.clouds.retry import wait_until
+from boatyard.tasks.aws.base import Ec2Task
+from boatyard.tasks.lifecycle import Phase
+from boatyard.tasks.rules import CIDR, IMMUTABLE, UNCOMPARED
+from boatyard.tasks.task import Attributes, Found
+from boatyard.tasks.terraform import Resource
+
+DNS_SETTINGS = {"dns_support": "enableDnsSupport", "dns_hostnames": "enableDnsHostnames"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class VPC(Ec2Task):
+    """A network. Our own always has an IPv6 range from Amazon."""
+
+    phase = Phase.NETWORK
+    resource_type = "vpc"
+    listing = ("describe_vpcs", "Vpcs")
+    id_field, id_filter = "VpcId", "vpc-id"
+    terraform_type = "aws_vpc"
+
+    cidr: Annotated[str | None, CIDR, IMMUTABLE] = None
+    ipv6: bool | None = None
+    dns_support: bool | None = None
+    dns_hostnames: bool | None = None
+    dhcp_options: Annotated[str | None, UNCOMPARED] = None
+    """Only ever read here. `VPCDHCPOptionsAssociation` sets it."""
+
+    @classmethod
+    def read(cls, aws: Aws, item: Json) -> dict[str, Any]:
+        fields = {
+            "cidr": item["CidrBlock"],
+            "ipv6": bool(_ipv6_range(item)),
+            "dhcp_options": item.get("DhcpOptionsId"),
+        }
+        for name, setting in DNS_SETTINGS.items():
+            reply = aws.ec2.describe_vpc_attribute(VpcId=item["VpcId"], Attribute=setting)
+            fields[name] = reply[_capitalised(setting)]["Value"]
+        return fields
+
+    @classmethod
+    def attributes(cls, item: Json) -> Attributes:
+        ipv6 = {"ipv6_cidr_block": found} if (found := _ipv6_range(item)) else {}
+        return {"cidr_block": item["CidrBlock"], **ipv6}
+
+    def create(self, aws: Aws) -> Attributes:
+        vpc = aws.ec2.create_vpc(
+            CidrBlock=self.cidr,
+            AmazonProvidedIpv6CidrBlock=self.ipv6,
+            TagSpecifications=self.tag_specifications(),
+        )["Vpc"]
+        self._set_dns(aws, vpc["VpcId"], DNS_SETTINGS.keys())
+        if self.ipv6 and not _ipv6_range(vpc):
+            vpc = _with_ipv6_range(aws, vpc["VpcId"])
+        return {"id": vpc["VpcId"], **self.attributes(vpc)}
+
+    def update(self, aws: Aws, found: Found[Self], changed: Set[str]) -> None:
+        super().update(aws, found, changed)
+        self._set_dns(aws, found.id, changed)
+        if "ipv6" in changed:
+            aws.ec2.associate_vpc_cidr_block(VpcId=found.id, AmazonProvidedIpv6CidrBlock=True)
+            _with_ipv6_range(aws, found.id)
+
+    def _set_dns(self, aws: Aws, vpc_id: str, names: Set[str]) -> None:
+        # EC2 takes one setting a call, and host names only once support is on.
+        for name, setting in DNS_SETTINGS.items():
+            if name in names and (value := getattr(self, name)) is not None:
+                aws.ec2.modify_vpc_attribute(
+                    VpcId=vpc_id, **{_capitalised(setting): {"Value": value}}
+                )
+
+    @classmethod
+    def delete(cls, aws: Aws, found: Found[Self]) -> None:
+        aws.ec2.delete_vpc(VpcId=found.id)
+
+    def terraform(self) -> Resource:
+        return self.resource(
+            cidr_block=self.cidr,
+            assign_generated_ipv6_cidr_block=self.ipv6,
+            enable_dns_support=self.dns_support,
+            enable_dns_hostnames=self.dns_hostnames,
+        )
+
+
+def _capitalised(setting: str) -> str:
+    return setting[0].upper() + setting[1:]
+
+
+def _ipv6_range(item: Json) -> str | None:
+    for association in item.get("Ipv6CidrBlockAssociationSet", ()):
+        if association["Ipv6CidrBlockState"]["State"] == "associated":
+            return str(association["Ipv6CidrBlock"])
+    return None
+
+
+def _with_ipv6_range(aws: Aws, vpc_id: str) -> Json:
+    def ready() -> Json | None:
+        return next(filter(_ipv6_range, VPC.matching(aws, "vpc-id", [vpc_id])), None)
+
+    return wait_until(f"the IPv6 range of {vpc_id}", ready)

@@ -1,0 +1,141 @@
+"""The deduplicated graph of tasks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import networkx as nx
+
+from boatyard.errors import BoatyardError
+from boatyard.tasks import values
+from boatyard.tasks.lifecycle import Lifecycle, Lifecycles
+from boatyard.tasks.owner import Owner
+from boatyard.tasks.rules import SECRET
+from boatyard.tasks.task import T, Task, fields_of
+
+
+class GraphError(BoatyardError):
+    """The tasks contradict each other, or cannot be put in order."""
+
+
+@dataclass(frozen=True, order=True)
+class Origin:
+    """The builder that asked for a task, and the place in the spec that made it ask."""
+
+    builder: str
+    position: str
+
+    def __str__(self) -> str:
+        return f"{self.builder} ({self.position})"
+
+
+@dataclass
+class Node:
+    task: Task
+    lifecycle: Lifecycle
+    origins: set[Origin]
+    refers_to: set[str] = field(default_factory=set)
+
+    @property
+    def fingerprint(self) -> str:
+        return self.task.fingerprint(self.lifecycle)
+
+    @property
+    def needs(self) -> list[str]:
+        return sorted(self.refers_to.union(self.task.after))
+
+    @property
+    def source(self) -> str:
+        return ", ".join(map(str, sorted(self.origins)))
+
+
+class TaskGraph:
+    def __init__(self, owner: Owner, lifecycles: Lifecycles | None = None) -> None:
+        self.owner = owner
+        self.lifecycles = lifecycles or Lifecycles()
+        self.outputs: dict[str, Any] = {}
+        self._nodes: dict[str, Node] = {}
+
+    def __iter__(self) -> Iterator[Node]:
+        """In the order of their keys, which no order in the spec can change."""
+        return (self._nodes[key] for key in sorted(self._nodes))
+
+    def __len__(self) -> int:
+        return len(self._nodes)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._nodes
+
+    def __getitem__(self, key: str) -> Node:
+        return self._nodes[key]
+
+    def lifecycle_of(self, kind: type[Task], *, shared: bool = False) -> Lifecycle:
+        return self.lifecycles.of(kind.kind(), kind.phase, shared=shared)
+
+    def add(self, task: T, origin: Origin) -> T:
+        """Add a task, or merge it with its equal. Its lifecycle and its mark are derived here."""
+        lifecycle = self.lifecycle_of(type(task), shared=task.shared)
+        if lifecycle.writes:
+            task = task.with_mark(self.owner)
+        known = self._nodes.get(task.key)
+        if known is None:
+            refers_to = {ref.key for ref in task.references()}
+            self._nodes[task.key] = Node(task, lifecycle, {origin}, refers_to)
+        elif known.task == task:
+            known.origins.add(origin)
+        else:
+            raise GraphError(_conflict(known, task, origin))
+        return task
+
+    def in_order(self) -> list[Node]:
+        """Every node, after those that it needs."""
+        dag: nx.DiGraph[str] = nx.DiGraph()
+        for node in self:
+            dag.add_node(node.task.key)
+            for key in node.needs:
+                if key not in self._nodes:
+                    raise GraphError(
+                        f"{node.task.key} -> {key}: no builder made that task. "
+                        f"The reference comes from {node.source}."
+                    )
+                dag.add_edge(key, node.task.key)
+        try:
+            return [self._nodes[key] for key in nx.topological_sort(dag)]
+        except nx.NetworkXUnfeasible:
+            path = [needing for needing, _ in nx.find_cycle(dag.reverse())]
+            raise GraphError(f"tasks need each other: {' -> '.join([*path, path[0]])}") from None
+
+    def check(self) -> None:
+        """Refuse dangling references, cycles, and two tasks that would be one resource."""
+        holders: dict[str, Node] = {}
+        for node in self.in_order():
+            if node.task.shared:
+                continue
+            resource = node.task.terraform()
+            address = [f"the Terraform address {resource.address}"] if resource else []
+            for claim in (*node.task.claims(), *address):
+                if (other := holders.setdefault(claim, node)) is not node:
+                    raise GraphError(
+                        f"two tasks would both have {readable(claim)}. Rename one of them.\n"
+                        f"  {other.task.key}, from {other.source}\n"
+                        f"  {node.task.key}, from {node.source}"
+                    )
+
+
+def readable(value: Any) -> Any:
+    """A value with each reference written out, for a message."""
+    return values.resolve(value, lambda ref: f"<{ref.attribute} of {ref.key}>")
+
+
+def _conflict(known: Node, task: Task, origin: Origin) -> str:
+    lines = [
+        f"{task.key} is asked for twice, in different ways.",
+        f"  first by {known.source}",
+        f"  then by {origin}",
+    ]
+    for own in fields_of(type(task)):
+        first, second = getattr(known.task, own.name), getattr(task, own.name)
+        if first != second:
+            shown = " and ".join(values.spell(readable(value)) for value in (first, second))
+            lines.append(f"  {own.name}: {'differs' if own.has(SECRET) else shown}")
+    return "\n".join(lines)

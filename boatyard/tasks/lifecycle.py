@@ -1,0 +1,53 @@
+"""Phases and lifecycles: what a run may do to each kind."""
+
+import enum
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+class Phase(enum.StrEnum):
+    NETWORK = "network"
+    SECURITY = "security"
+    CLUSTER = "cluster"
+
+
+class Lifecycle(enum.StrEnum):
+    SYNC = "Sync"
+    IGNORE = "Ignore"
+    WARN_IF_INSUFFICIENT_ACCESS = "WarnIfInsufficientAccess"
+    EXISTS_AND_VALIDATES = "ExistsAndValidates"
+    EXISTS_AND_WARN_IF_CHANGES = "ExistsAndWarnIfChanges"
+
+    @property
+    def writes(self) -> bool:
+        return self in (Lifecycle.SYNC, Lifecycle.WARN_IF_INSUFFICIENT_ACCESS)
+
+
+# For each `--phase`, the lifecycle of the other phases' kinds.
+OTHER_PHASES = {
+    Phase.NETWORK: {Phase.SECURITY: Lifecycle.IGNORE, Phase.CLUSTER: Lifecycle.IGNORE},
+    Phase.SECURITY: {
+        Phase.NETWORK: Lifecycle.EXISTS_AND_WARN_IF_CHANGES,
+        Phase.CLUSTER: Lifecycle.IGNORE,
+    },
+    Phase.CLUSTER: {
+        Phase.NETWORK: Lifecycle.EXISTS_AND_VALIDATES,
+        Phase.SECURITY: Lifecycle.EXISTS_AND_VALIDATES,
+    },
+}
+
+
+@dataclass(frozen=True)
+class Lifecycles:
+    """The user's `--phase` and `--lifecycle-overrides`, from which every lifecycle follows."""
+
+    phase: Phase | None = None
+    overrides: Mapping[str, Lifecycle] = field(default_factory=dict)
+
+    def of(self, kind: str, phase: Phase, *, shared: bool = False) -> Lifecycle:
+        lifecycle = Lifecycle.SYNC
+        if self.phase is not None:
+            lifecycle = OTHER_PHASES[self.phase].get(phase, lifecycle)
+        lifecycle = self.overrides.get(kind, lifecycle)
+        # No flag can make us write to what is not ours.
+        return Lifecycle.EXISTS_AND_VALIDATES if shared and lifecycle.writes else lifecycle

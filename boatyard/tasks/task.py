@@ -1,0 +1,240 @@
+"""A task: an immutable statement of what one cloud resource should be."""
+
+import dataclasses
+import functools
+import hashlib
+import typing
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from typing import Annotated, Any, ClassVar, Generic, Protocol, Self, TypeVar
+
+from boatyard.tasks import values
+from boatyard.tasks.lifecycle import Phase
+from boatyard.tasks.owner import Owner
+from boatyard.tasks.rules import KEY, SET, UNCOMPARED, PinnedBy, RefTo, Rule
+from boatyard.tasks.terraform import Resource
+from boatyard.tasks.values import Ref
+
+T = TypeVar("T", bound="Task")
+T_co = TypeVar("T_co", bound="Task", covariant=True)
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+Attributes = Mapping[str, str]
+"""What references to a resource can stand for: always `id`, and perhaps `arn` and others."""
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    rules: tuple[Rule, ...]
+    refers_to: tuple[type, ...]
+    pinned_by: str | None
+
+    def has(self, rule: Rule) -> bool:
+        return any(own is rule for own in self.rules)
+
+
+@dataclass(frozen=True, eq=False)
+class Found(Generic[T_co]):
+    """A resource that exists. Its task holds cloud ids where a desired one holds references."""
+
+    task: T_co
+    id: str
+    owner: str | None = None
+    """The owner id that it is marked with."""
+    attributes: Attributes = field(default_factory=dict)
+    """What references can ask for beside the id, and what `update` and `delete` need."""
+    instances: int = 0
+    """How many machines it runs."""
+
+    def attribute(self, name: str) -> str | None:
+        return self.id if name == "id" else self.attributes.get(name)
+
+
+class Scope(Protocol):
+    """What a kind can ask while it lists a cluster's resources."""
+
+    @property
+    def owner(self) -> Owner: ...
+
+    def wanted(self, kind: type[T]) -> Sequence[T]:
+        """The graph's tasks of a kind, with their references unresolved."""
+
+    def found(self, kind: type[T]) -> Sequence[Found[T]]:
+        """Another kind's listing, once it is there. This is how children follow parents."""
+
+    def resolve(self, value: Item) -> Item | None:
+        """A value with its references filled in, or `None` if one of them does not exist yet."""
+
+    def remembered(self, kind: type[T]) -> Sequence[Mapping[str, Any]]:
+        """The `KEY` fields of what the ledger lists, to find what has left the spec."""
+
+    def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """`map`, concurrently. An item whose resource has just gone (`NotFound`) is left out."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """The base of every kind. `create` and `update` are called with all references filled in."""
+
+    phase: ClassVar[Phase]
+    marked: ClassVar[bool] = True
+    """Whether the resource always bears its owner's id. If not, the ledger says if it is ours."""
+    holds_data: ClassVar[bool] = False
+    relies_on: ClassVar[tuple[type["Task"], ...]] = ()
+    """Kinds that it needs without naming them, and that are therefore deleted after it."""
+
+    shared: Annotated[bool, UNCOMPARED] = False
+    """Someone else's resource, or a look-up: found and checked, but never written."""
+    after: Annotated[tuple[str, ...], SET, UNCOMPARED] = ()
+    """Keys of tasks that must be done first, although no field refers to them."""
+
+    def __post_init__(self) -> None:
+        for own in fields_of(type(self)):
+            value = getattr(self, own.name)
+            if value is None:
+                continue
+            if isinstance(value, list):
+                value = tuple(value)
+            for rule in own.rules:
+                if rule.canonical:
+                    value = rule.canonical(value)
+            object.__setattr__(self, own.name, value)
+
+    @classmethod
+    def kind(cls) -> str:
+        return cls.__name__
+
+    @property
+    def key_fields(self) -> dict[str, Any]:
+        return {own.name: getattr(self, own.name) for own in key_fields_of(type(self))}
+
+    @functools.cached_property
+    def key(self) -> str:
+        return key_of(type(self), self.key_fields)
+
+    @classmethod
+    def key_for(cls, *parts: Any) -> str:
+        """The key of the task with these `KEY` fields, which another builder makes."""
+        names = (own.name for own in key_fields_of(cls))
+        return key_of(cls, dict(zip(names, parts, strict=True)))
+
+    @classmethod
+    def ref_to(cls, *parts: Any, attribute: str = "id") -> str:
+        return str(Ref(cls.key_for(*parts), attribute))
+
+    def ref(self, attribute: str = "id") -> str:
+        return str(Ref(self.key, attribute))
+
+    def content(self) -> dict[str, Any]:
+        return {own.name: getattr(self, own.name) for own in fields_of(type(self))}
+
+    def references(self) -> set[Ref]:
+        return values.references(self.content())
+
+    def resolved(self, look_up: Callable[[Ref], str | None]) -> Self:
+        linked = {name: value for name, value in self.content().items() if values.references(value)}
+        return dataclasses.replace(self, **values.resolve(linked, look_up)) if linked else self
+
+    def fingerprint(self, lifecycle: str) -> str:
+        text = values.spell([self.kind(), self.content(), lifecycle])
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+    # What a kind says about itself.
+
+    @classmethod
+    def discover(cls, cloud: Any, scope: Scope) -> Iterable[Found[Self]]:
+        """What bears the cluster's name or a wanted one, whoever owns it."""
+        raise NotImplementedError
+
+    def create(self, cloud: Any) -> Attributes:
+        raise NotImplementedError
+
+    def update(self, cloud: Any, found: Found[Self], changed: Set[str]) -> None:
+        """Change the named fields. `SUBSET` fields of `found` hold only entries that are ours."""
+        raise NotImplementedError
+
+    @classmethod
+    def delete(cls, cloud: Any, found: Found[Self]) -> None:
+        raise NotImplementedError
+
+    def terraform(self) -> Resource | None:
+        """The resource that Terraform makes in our place."""
+        raise NotImplementedError
+
+    def terraform_data(self) -> Resource | None:
+        """The data source that finds the resource, for when Terraform is not to make it."""
+        return None
+
+    def with_mark(self, owner: Owner) -> Self:
+        """The same task, bearing its owner's id."""
+        return self
+
+    def known(self) -> Attributes:
+        """The attributes that follow from the task alone, such as an id that is its name."""
+        return {}
+
+    def claims(self) -> Iterable[str]:
+        """What only one resource can hold at a time, such as its name in the cloud."""
+        return ()
+
+    def problem_with_update(self, found: Self) -> str | None:
+        """Why the cloud would refuse to turn `found` into this, such as a disk that shrinks."""
+        return None
+
+    def warning_if_foreign(self) -> str | None:
+        """What to say when someone else has added this to a resource of ours."""
+        return None
+
+    def hint_if_missing(self) -> str:
+        """The fix, for when the resource has to exist and does not."""
+        return ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LookUp(Task):
+    """Something that is only ever read, such as an image or a hosted zone."""
+
+    # The earliest phase, so that a look-up is there for whichever phase needs it.
+    phase = Phase.NETWORK
+
+    shared: Annotated[bool, UNCOMPARED] = True
+
+
+@functools.cache
+def fields_of(kind: type[Task]) -> tuple[Field, ...]:
+    hints = typing.get_type_hints(kind, include_extras=True)
+    result = []
+    for declared in dataclasses.fields(kind):
+        notes = getattr(hints[declared.name], "__metadata__", ())
+        result.append(
+            Field(
+                name=declared.name,
+                # A set is sorted last, when its items have their final spelling.
+                rules=tuple(
+                    sorted((n for n in notes if isinstance(n, Rule)), key=lambda n: n is SET)
+                ),
+                refers_to=next((n.kinds for n in notes if isinstance(n, RefTo)), ()),
+                pinned_by=next((n.field for n in notes if isinstance(n, PinnedBy)), None),
+            )
+        )
+    return tuple(result)
+
+
+@functools.cache
+def key_fields_of(kind: type[Task]) -> tuple[Field, ...]:
+    return tuple(own for own in fields_of(kind) if own.has(KEY))
+
+
+def key_of(kind: type[Task], key_fields: Mapping[str, Any]) -> str:
+    """`Kind/part,part`. A reference shows as the name of what it refers to."""
+    named = values.resolve(dict(key_fields), _name_in_key)
+    parts = (named[own.name] for own in key_fields_of(kind))
+    texts = (part if isinstance(part, str) else values.spell(part) for part in parts)
+    return f"{kind.kind()}/{','.join(texts)}"
+
+
+def _name_in_key(ref: Ref) -> str:
+    name = ref.key.partition("/")[2]
+    return name if ref.attribute == "id" else f"{name}.{ref.attribute}"
