@@ -30,7 +30,7 @@ class Model(BaseModel):
         value: Any = self
         with suppress(LookupError, TypeError):
             for depth, step in enumerate(path, start=1):
-                value = (vars(value) if isinstance(value, Model) else value)[step]
+                value = vars(value)[str(step)] if isinstance(value, Model) else value[step]
                 if isinstance(value, Model) and value._positions:
                     owner, rest = value, path[depth:]
         positions = owner._positions

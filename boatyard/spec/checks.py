@@ -170,7 +170,8 @@ def _ranges(cluster: Cluster) -> Faults:
         if not subnet_range.subnet_of(network) and not subnet.id:
             yield subnet.at("cidr"), f"{subnet_range} lies outside networkCIDR {network}; move it"
     pods = IPv4Network(cluster.non_masquerade_cidr)
-    if cluster.sound("non_masquerade_cidr") and pods.overlaps(network):
+    # The two are equal where pods take their addresses from the VPC.
+    if cluster.sound("non_masquerade_cidr") and pods.overlaps(network) and pods != network:
         yield (
             cluster.at(
                 "non_masquerade_cidr" if cluster.given("non_masquerade_cidr") else "network_cidr"

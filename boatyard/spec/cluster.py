@@ -54,7 +54,7 @@ class Topology(Model):
 class LoadBalancer(Model):
     type: Annotated[LoadBalancerType, v.one_of(LoadBalancerType)] = LoadBalancerType.PUBLIC
     class_: Annotated[str, v.one_of(["Network"], unsupported=["Classic"], ignorable=True)] = Field(
-        "Network", alias="class"
+        default="Network", alias="class"
     )
     additional_security_groups: list[v.SecurityGroupId] = Field(default_factory=list)
     cross_zone_load_balancing: bool = False
@@ -90,8 +90,12 @@ class Iam(Model):
 
 class NodeTerminationHandler(Model):
     enabled: bool = True
-    enable_sqs_termination_draining: bool = Field(True, alias="enableSQSTerminationDraining")
-    managed_asg_tag: v.TagKey = Field("aws-node-termination-handler/managed", alias="managedASGTag")
+    enable_sqs_termination_draining: bool = Field(
+        default=True, alias="enableSQSTerminationDraining"
+    )
+    managed_asg_tag: v.ManagedTagKey = Field(
+        default="aws-node-termination-handler/managed", alias="managedASGTag"
+    )
     enable_rebalance_draining: bool = False
 
 
@@ -111,11 +115,11 @@ class Cluster(Model):
     cloud_provider: Annotated[str, v.one_of(["aws"], unsupported=_OTHER_CLOUDS)]
     kubernetes_version: v.KubernetesVersion  # MAJOR.MINOR.PATCH[-rc.N], with no "v"
     config_base: v.ConfigBase = ""
-    network_cidr: v.NetworkCidr = Field("172.20.0.0/16", alias="networkCIDR")
-    network_id: v.VpcId | None = Field(None, alias="networkID")
-    non_masquerade_cidr: v.PodCidr = Field("100.64.0.0/10", alias="nonMasqueradeCIDR")
+    network_cidr: v.NetworkCidr = Field(default="172.20.0.0/16", alias="networkCIDR")
+    network_id: v.VpcId | None = Field(default=None, alias="networkID")
+    non_masquerade_cidr: v.PodCidr = Field(default="100.64.0.0/10", alias="nonMasqueradeCIDR")
     subnets: list[Subnet]
-    disable_subnet_tags: bool = Field(False, alias="DisableSubnetTags")
+    disable_subnet_tags: bool = Field(default=False, alias="DisableSubnetTags")
     topology: Topology = Field(default_factory=Topology)
     dns_zone: v.HostedZone | None = None  # a name with no final dot, or an id
     master_public_name: v.HostName = ""

@@ -6,7 +6,7 @@ A default of "" or 0 that depends on other fields is filled in by `defaults`.
 from enum import StrEnum
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from boatyard.spec import values as v
 from boatyard.spec.base import Model
@@ -17,7 +17,7 @@ class Role(StrEnum):
     NODE = "Node"
 
 
-def role_names(*, ignorable: bool) -> object:
+def role_names(*, ignorable: bool) -> BeforeValidator:
     return v.one_of(
         Role,
         also={"Master": Role.CONTROL_PLANE},
@@ -38,7 +38,7 @@ class InstanceMetadata(Model):
 
 
 class InstanceGroup(Model):
-    name: str = Field("", exclude=True)
+    name: str = Field(default="", exclude=True)
     role: Annotated[Role, role_names(ignorable=False)]
     image: Annotated[str, v.matching(r"\S(.*\S)?", "an image's id, name or OWNER/NAME")] = ""
     machine_type: v.MachineType = "t3.medium"

@@ -24,8 +24,6 @@ _PLAIN_TAGS = {
 }
 _UNPRINTABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 _DOCUMENT_START = re.compile(r"---(\s|$)")
-# libyaml's composer recurses in C, where running out of stack ends the process.
-_TOO_DEEP = re.compile(r"(?:[\[{][^\[\]{}]*+){200}|(?:- ){200}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,9 +61,6 @@ def parse(source: Source, report: Report) -> tuple[list[Node], bool]:
             f"the character U+{ord(found[0]):04X} is not allowed in YAML; "
             "remove it, or save the file as UTF-8",
         )
-        return [], False
-    if found := _TOO_DEEP.search(text):
-        report.error(end_of(source.name, text[: found.start()]), "this is nested too deeply")
         return [], False
 
     documents: list[Node] = []

@@ -18,6 +18,7 @@ M = TypeVar("M", bound=Model)
 
 _NO_VALUE: Any = object()
 _EXPECTED = {"int_parsing": "a whole number", "bool_parsing": "true or false"}
+_FOUND: dict[type, str] = {str: "one value", list: "a list", dict: "a mapping", NoneType: "nothing"}
 _LONGEST_QUOTED = 80
 
 
@@ -165,8 +166,8 @@ class _Reader:
         return _NO_VALUE
 
     def _mismatch(self, node: Node, path: str, expected: str) -> Any:
-        found = {str: "one value", list: "a list", dict: "a mapping"}.get(type(node.value))
-        self.report.error(node.position, f"{path}: found {found or 'nothing'}, expected {expected}")
+        found = _FOUND[type(node.value)]
+        self.report.error(node.position, f"{path}: found {found}, expected {expected}")
         return _NO_VALUE
 
     def _undeclared(self, key: str, entry: Entry, path: str, declared: frozenset[str]) -> None:

@@ -149,6 +149,11 @@ def _tag_key(text: str) -> str:
     return text
 
 
+def _managed_tag_key(text: str) -> str:
+    # Naming the cluster's own tag is how one handler keeps to one cluster.
+    return text if text.startswith("kubernetes.io/cluster/") else _tag_key(text)
+
+
 def _statements(value: object) -> object:
     try:
         statements = json.loads(value) if isinstance(value, str) else value
@@ -237,6 +242,7 @@ MachineType = Annotated[str, matching(r"[-a-z0-9]+\.[-a-z0-9]+", "one type, such
 VolumeType = Annotated[str, one_of(["gp3", "gp2", "io1", "io2", "standard"])]
 
 TagKey = Annotated[str, AfterValidator(_tag_key)]
+ManagedTagKey = Annotated[str, Field(max_length=128), AfterValidator(_managed_tag_key)]
 TagValue = Annotated[str, Field(max_length=256)]
 LabelKey = Annotated[str, matching(_LABEL_KEY, "a Kubernetes label key such as example.com/team")]
 LabelValue = Annotated[

@@ -1,0 +1,131 @@
+import io
+import json
+
+import pytest
+from ruamel.yaml import YAML
+
+from boatyard.errors import BoatyardError
+from boatyard.spec.load import load_spec
+from boatyard.spec.source import read_sources
+from tests.unit.spec.specs import CLEAN, errors, in_cluster, in_nodes, load, meaning, place, swap
+
+OBJECTS = list(YAML(typ="safe").load_all(CLEAN))
+EXPORTED = """\
+status: {ready: true}
+metadata:
+  uid: 3b1f
+  generation: 4
+  creationTimestamp: 2024-01-02T03:04:05Z
+  managedFields: [{manager: kubectl, fieldsV1: {"f:spec": {}}}]
+"""
+SAME = {
+    "crlf": CLEAN.replace("\n", "\r\n").encode(),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "boms of joined files": CLEAN.replace("---\n", "\ufeff---\n").encode("utf-8-sig"),
+    "utf-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
+    "utf-16 big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "json array": json.dumps(OBJECTS).encode(),
+    "json list with tabs": json.dumps({"kind": "List", "items": OBJECTS}, indent="\t").encode(),
+    "empty documents": f"---\n# nothing\n---\n{CLEAN}---\n{{}}\n---\n".encode(),
+    "reversed documents": "---\n".join(reversed(CLEAN.split("---\n"))).encode(),
+    "merge key": swap(
+        "{name: b, zone: eu-west-1b, type: Public,",
+        "{<<: *a, name: b, zone: eu-west-1b,",
+        swap("- {name: a,", "- &a {name: a,"),
+    ).encode(),
+    "v": swap("1.34.3", "v1.34.3").encode(),
+    "letter case": swap("Master", "MASTER", swap("Public", "public", swap("aws", "AWS"))).encode(),
+    "ControlPlane": swap("Master", "ControlPlane").encode(),
+    "quoted number": swap("maxSize: 4", 'maxSize: "4"').encode(),
+    "yes": swap("true", "yes").encode(),
+    "exported": swap("metadata:\n", EXPORTED).encode(),
+    "host bits": swap("10.0.32.0/19", "10.0.33.7/19").encode(),
+    "null and empty": in_cluster("networkID: ''", "sshAccess:", "hooks: null").encode(),
+    "final slash": swap("clusters/shop.example.com", "clusters/shop.example.com/").encode(),
+}
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_files_as_people_save_them_mean_the_same(form, tmp_path):
+    (tmp_path / "c.yaml").write_bytes(SAME[form])
+    assert meaning(load_spec(read_sources([tmp_path / "c.yaml"]))) == meaning(load())
+
+
+@pytest.mark.parametrize(
+    "text", ["yes", "no", "on", "0755", "1.30", "012345678901", "2024-01-02", "12:30", "1e3", "="]
+)
+def test_text_stays_as_written(text):
+    spec = load(in_cluster("cloudLabels:", f"  {text}: {text}"))
+    assert spec.cluster.cloud_labels == {text: text}
+
+
+def test_a_version_keeps_its_final_zero():
+    assert load(swap("1.34.3", "1.40")).cluster.kubernetes_version == "1.40.0"
+    assert "'1.30' is not valid" in errors(swap("1.34.3", "1.30"))[0]
+
+
+def test_json_escapes_of_one_character_are_joined():
+    spec = load(in_cluster("cloudLabels: " + json.dumps({"a": "\U0001f600"})))
+    assert spec.cluster.cloud_labels == {"a": "\U0001f600"}
+
+
+@pytest.mark.parametrize(
+    ("text", "at", "says"),
+    [
+        (in_nodes("maxSize:  5"), "maxSize:  5", "duplicate key 'maxSize', first on line 33"),
+        (swap("  role: Node", "\trole: Node"), "\trole", "tab"),
+        (swap("maxSize: 4", "maxSize: 010"), "010", "leading zero"),
+        (in_nodes("image: !Ref Image"), "!Ref", "tag !Ref"),
+        (in_nodes("image: a\ufdd0"), "a\ufdd0", "U+FDD0"),
+        (in_nodes(r'cloudLabels: {"\uFDEFk": v}'), '"', "U+FDEF"),
+        (in_nodes("image: a\x1b"), "\x1b", "U+001B"),
+        (in_nodes("cloudLabels: &x {a: *x}"), "&x", "alias of itself"),
+        (in_nodes("image: *nothing"), "*nothing", "undefined alias"),
+        (in_nodes("cloudLabels: {{ labels }}"), "{ labels }", "template"),
+        (in_nodes("<<: 3"), "<<", "takes a mapping"),
+        (CLEAN + "---\nhello\n", "hello", "expected a document"),
+    ],
+    ids=lambda value: value[-20:],
+)
+def test_bad_yaml_is_named_and_placed(text, at, says):
+    (error,) = errors(text)
+    assert error.startswith(place(text, at) + ": ")
+    assert says in error
+
+
+def test_documents_after_a_syntax_error_are_still_checked():
+    text = swap("role: Master", "role: a: b", swap("maxSize: 4", "maxSize: many"))
+    syntax, size = errors(text)
+    assert syntax.startswith(place(text, ": b\n") + ": not valid YAML")
+    assert size.startswith(place(text, "many"))
+
+
+def test_aliases_are_not_expanded():
+    levels = "".join(f"  l{i + 1}: &l{i + 1} [*l{i}, *l{i}, *l{i}]\n" for i in range(60))
+    assert meaning(load(f"{CLEAN}status:\n  l0: &l0 x\n{levels}")) == meaning(load())
+
+
+def test_deep_nesting_is_an_error():
+    assert "nested too deeply" in errors("- " * 2000 + "x")[0]
+
+
+def test_a_folder_gives_each_spec_file_once(tmp_path):
+    for name in ("b.yml", "a.yaml", "c.json", "notes.txt", ".hidden.yaml"):
+        (tmp_path / name).write_text(name)
+    sources = read_sources([tmp_path, tmp_path / "a.yaml"])
+    assert [source.text for source in sources] == ["a.yaml", "b.yml", "c.json"]
+
+
+def test_a_dash_reads_standard_input(monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode("utf-16"))))
+    assert [source.text for source in read_sources(["-", "-"])] == [CLEAN]
+
+
+def test_unreadable_sources_name_the_cause(tmp_path):
+    with pytest.raises(BoatyardError, match=r"holds no \*\.yaml"):
+        read_sources([tmp_path])
+    with pytest.raises(BoatyardError, match=r"c\.yaml: No such file"):
+        read_sources([tmp_path / "c.yaml"])
+    (tmp_path / "c.yaml").write_bytes("a: b\nc: é!".encode("latin-1"))
+    with pytest.raises(BoatyardError, match=r"c\.yaml:2:4: this is not UTF-8"):
+        read_sources([tmp_path])
