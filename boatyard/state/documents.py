@@ -1,12 +1,16 @@
 """Cuts YAML text into its documents and joins them again, so that comments and order survive."""
 
+import json
 import re
 import textwrap
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from io import StringIO
+from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from boatyard.errors import BoatyardError
@@ -15,6 +19,7 @@ from boatyard.spec.source import Source
 CLUSTER_LABEL = "kops.k8s.io/cluster"
 # YAML forbids these at the start of a line even inside a string, so no parser is needed.
 MARKER = re.compile(r"(---|\.\.\.)(?:[ \t]+|$)")
+BLOCK_HEADER = re.compile(r"([|>])(\d?)[+-]?(\d?)")
 PREAMBLE = re.compile(r"\s*(#|$)|%")
 
 
@@ -48,6 +53,23 @@ class Document:
     def place(self) -> str:
         return f"{self.file}:{self.line}:1"
 
+    @property
+    def source(self) -> Source:
+        """The document alone, on the lines where it stood, so that errors point into its file."""
+        return Source(self.file, "\n" * (self.line - 1 - self.node.start_mark.line) + self.text)
+
+    def data(self) -> Any:
+        """The document as JSON's types."""
+        yaml = YAML(typ="safe", pure=True)
+        yaml.Constructor = _AsWritten
+        try:
+            data = yaml.load(self.text)
+            json.dumps(data)
+        except (YAMLError, ValueError, TypeError, RecursionError) as error:
+            problem = getattr(error, "problem", None) or error
+            raise BoatyardError(f"{self.place}: {problem}. Use -o yaml to see the text.") from error
+        return data
+
     def value(self, *path: str) -> str | None:
         """A scalar as it is written, whether or not the document is a valid spec."""
         node = find(self.node, *path)
@@ -59,6 +81,20 @@ class Document:
         node = find(self.node, *path)
         entries = node.value if isinstance(node, SequenceNode) else []
         return [replace(self, node=entry) for entry in entries]
+
+
+class _AsWritten(SafeConstructor):
+    """Keeps as text what a number or a date would spoil, such as 1.30, 0755 and 2026-01-01."""
+
+    def number(self, node: ScalarNode) -> Any:
+        with suppress(ValueError):
+            if json.dumps(number := json.loads(node.value)) == node.value:
+                return number
+        return node.value
+
+
+for _tag in ("int", "float", "timestamp"):
+    _AsWritten.add_constructor(f"tag:yaml.org,2002:{_tag}", _AsWritten.number)
 
 
 def find(node: Node | None, *path: str) -> Node | None:
@@ -107,7 +143,7 @@ def _pieces(text: str) -> list[tuple[int, str]]:
     pieces: list[tuple[int, str]] = []
     lines: list[str] = []
     has_content = False
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n")
+    text = _with_line_end(text.removeprefix("\ufeff").replace("\r\n", "\n")).removesuffix("\n")
     for number, line in enumerate([*text.split("\n"), "..."], start=1):
         if marker := MARKER.match(line):
             if has_content:
@@ -122,8 +158,25 @@ def _pieces(text: str) -> list[tuple[int, str]]:
         has_content = has_content or not PREAMBLE.match(line)
     if pieces and any(line.strip() for line in lines):
         first, last = pieces.pop()
-        pieces.append((first, last + "".join(f"{line}\n" for line in lines if "#" in line)))
+        pieces.append((first, last + _comments(lines)))
     return pieces
+
+
+def _comments(lines: Iterable[str]) -> str:
+    """The comment lines, unindented so that none can continue a block scalar."""
+    return "".join(f"{line.lstrip()}\n" for line in lines if line.lstrip().startswith("#"))
+
+
+def _with_line_end(text: str) -> str:
+    """Adding the last line's end must not add it to a block scalar that reaches that far."""
+    if not text.endswith("\n"):
+        with suppress(YAMLError):
+            for token in YAML(typ="safe", pure=True).scan(text):
+                is_block = getattr(token, "style", None) in ("|", ">")
+                if is_block and token.end_mark.index == len(text) and token.value[-1:] != "\n":
+                    head, rest = text[: token.start_mark.index], text[token.start_mark.index :]
+                    return head + BLOCK_HEADER.sub(r"\1\2\3-", rest, count=1) + "\n"
+    return text
 
 
 def _compose(text: str, file: str, line: int) -> Node | None:
@@ -146,17 +199,22 @@ def _unlisted(document: Document) -> Iterator[Document]:
     done = 0
     for item in items.value:
         start, end = item.start_mark, item.end_mark
-        own = textwrap.dedent(" " * start.column + document.text[start.index : end.index])
-        above = [line.strip() for line in lines[done : start.line]]
-        comments = "".join(f"{line}\n" for line in above if line.startswith("#"))
-        done = end.line
-        text = comments + own.rstrip(" ").removesuffix("\n") + "\n"
+        own = (" " * start.column + document.text[start.index : end.index]).rstrip(" ")
+        own_lines = own.removesuffix("\n").split("\n")
+        # A comment further left than the item is about the next one.
+        while own_lines[-1][: start.column].lstrip().startswith("#"):
+            own_lines.pop()
+        comments = _comments(lines[done : start.line])
+        done = start.line + len(own_lines)
+        text = comments + textwrap.dedent("\n".join(own_lines)) + "\n"
+        if item is items.value[-1]:
+            text += _comments(lines[done:])
         # An item that uses another item's anchor cannot stand alone as it is written.
         if not _means(text, item):
             text = comments + _serialized(item)
         line = document.line - document.node.start_mark.line + start.line
-        part = Document(text, item, document.file, line)
-        yield from split(Source(part.file, text)) if part.kind == "List" else [part]
+        for part in split(Source(document.file, text)):
+            yield replace(part, line=line + part.line - 1 - comments.count("\n"))
 
 
 def _means(text: str, node: Node) -> bool:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from urllib.parse import unquote
 
+from boatyard.clouds.aws import Aws
 from boatyard.clouds.storage.base import Conflict, Listed, Storage, Stored
 from boatyard.clouds.storage.folder import FolderStorage
 from boatyard.clouds.storage.s3 import S3Storage
@@ -20,7 +21,7 @@ def open_storage(url: str, *, region: str | None = None) -> Storage:
         return FolderStorage(Path(unquote(rest)))
     bucket, _, prefix = rest.partition("/")
     if scheme == "s3" and bucket:
-        return S3Storage(bucket, prefix.strip("/"), region)
+        return S3Storage(bucket, prefix.strip("/"), Aws(region))
     raise BoatyardError(
         f"{url!r} is not a place that boatyard can store to. "
         "Give a folder's path, file:///ABSOLUTE/PATH or s3://BUCKET/PREFIX."

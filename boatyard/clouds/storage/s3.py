@@ -4,9 +4,9 @@ import re
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
+from boatyard.clouds.aws import Aws, Service
 from boatyard.clouds.errors import CloudError
 from boatyard.clouds.storage.base import Conflict, Listed, Storage, Stored, checked
 from boatyard.errors import BoatyardError
@@ -21,7 +21,7 @@ WRITE_ID = "boatyard-write"
 class S3Storage(Storage):
     bucket: str
     prefix: str
-    region: str | None
+    aws: Aws
 
     is_bucket = True
 
@@ -30,7 +30,7 @@ class S3Storage(Storage):
         return f"s3://{self.bucket}/{self.prefix}".removesuffix("/")
 
     def child(self, path: str) -> Storage:
-        return S3Storage(self.bucket, self._key(path), self.region)
+        return S3Storage(self.bucket, self._key(path), self.aws)
 
     def read(self, path: str) -> Stored | None:
         try:
@@ -71,8 +71,6 @@ class S3Storage(Storage):
         try:
             self._s3.delete_object(Bucket=self.bucket, Key=self._key(path), **condition)
         except CloudError as error:
-            if error.code in MISSING:
-                return
             if error.code not in LOST_RACE:
                 raise
             if self._head(path):
@@ -101,10 +99,10 @@ class S3Storage(Storage):
         if self.exists():
             return
         # S3 refuses to be told its own default region.
-        place = {"CreateBucketConfiguration": {"LocationConstraint": self._region}}
+        place = {"CreateBucketConfiguration": {"LocationConstraint": self.aws.region}}
         try:
             self._s3.create_bucket(
-                Bucket=self.bucket, **({} if self._region == "us-east-1" else place)
+                Bucket=self.bucket, **({} if self.aws.region == "us-east-1" else place)
             )
         except CloudError as error:
             if error.code != "BucketAlreadyOwnedByYou":
@@ -128,18 +126,9 @@ class S3Storage(Storage):
             },
         )
 
-    @cached_property
-    def _region(self) -> str:
-        import boto3
-
-        # Any region of the right partition will do: the SDK follows a bucket to its own.
-        return self.region or boto3.Session().region_name or "us-east-1"
-
-    @cached_property
-    def _s3(self) -> Any:
-        from boatyard.clouds.aws import Aws
-
-        return Aws(self._region).s3
+    @property
+    def _s3(self) -> Service:
+        return self.aws.s3
 
     @property
     def _start(self) -> str:
@@ -165,17 +154,11 @@ class S3Storage(Storage):
             raise
 
     def _listing(self, member: str, **request: str) -> Iterator[dict[str, Any]]:
-        while True:
-            try:
-                page = self._s3.list_objects_v2(Bucket=self.bucket, **request)
-            except CloudError as error:
-                if error.code == "NoSuchBucket":
-                    return
+        try:
+            yield from self._s3.all("list_objects_v2", member, Bucket=self.bucket, **request)
+        except CloudError as error:
+            if error.code != "NoSuchBucket":
                 raise
-            yield from page.get(member, [])
-            if not page["IsTruncated"]:
-                return
-            request["ContinuationToken"] = page["NextContinuationToken"]
 
 
 def _md5(etag: str) -> str | None:

@@ -1,0 +1,132 @@
+"""Opens a stored document in the user's editor until it is valid or the user gives up."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from boatyard.cli.changes import changed, problems
+from boatyard.cli.options import Selection, warn
+from boatyard.errors import BoatyardError
+from boatyard.spec.problems import SpecError
+from boatyard.spec.source import Source, decode
+from boatyard.state.documents import Document, split
+from boatyard.state.store import Snapshot, documents_of
+
+Identity = tuple[str, str]
+
+NOTE = "#! "
+ADVICE = "Nothing is stored yet. Correct the errors, or leave the text as it is to give up."
+
+
+def edit_document(
+    selection: Selection, before: Snapshot, identity: Identity, *, new_text: str | None = None
+) -> None:
+    """Edit the stored document, or one that is not stored yet and starts as `new_text`."""
+    label = "/".join(identity)
+    whole = not _is_yaml(before)
+    original = before.source.text if whole else new_text or _stored_text(before, identity)
+
+    def check(source: Source, snapshot: Snapshot) -> tuple[list[Document], list[str]]:
+        documents = documents_of(source) if whole else _with_edit(snapshot, identity, source)
+        return documents, _accept(selection, snapshot, documents, source.name)
+
+    descriptor, name = tempfile.mkstemp(prefix="boatyard-edit-", suffix=".yaml")
+    os.close(descriptor)
+    file = Path(name)
+    try:
+        file.write_text(original, encoding="utf-8")
+        source = _edit_until_valid(file, lambda source: check(source, before))
+        if source is None or (source.text == original and new_text is None):
+            click.echo("Nothing was changed.", err=True)
+        else:
+            # An editor stays open for minutes, and others may change other documents meanwhile.
+            now = selection.store.existing(before.name)
+            if now != before and (whole or _texts(now, identity) != _texts(before, identity)):
+                raise BoatyardError(f"{label} was changed by someone else. Edit it again.")
+            documents, warnings = check(source, now)
+            warn(warnings)
+            selection.store.write(now, documents)
+            click.echo(f"{'Replaced' if new_text is None else 'Created'} {label}")
+    except (BoatyardError, click.ClickException, OSError, KeyboardInterrupt) as error:
+        cause = str(error) or "Interrupted."
+        raise BoatyardError(f"{cause}\nNothing was stored. Your text is in {file}") from error
+    file.unlink()
+
+
+def _edit_until_valid(file: Path, check: Callable[[Source], object]) -> Source | None:
+    """The valid text, or None if the user emptied the file."""
+    refused = None
+    while True:
+        click.edit(filename=str(file))
+        text = _without_notes(decode(str(file), file.read_bytes()).text)
+        if not text.strip():
+            return None
+        errors = _errors(check, Source(str(file), text))
+        if not errors:
+            return Source(str(file), text)
+        # The notes push the text down, and their line numbers must allow for that.
+        errors = _errors(check, Source(str(file), "\n" * (len(errors) + 1) + text))
+        notes = "".join(f"{NOTE}{line}\n" for line in [ADVICE, *errors])
+        file.write_text(notes.replace(f"{file}:", "line ") + text, encoding="utf-8")
+        if text == refused:
+            raise BoatyardError("\n".join(errors))
+        refused = text
+
+
+def _errors(check: Callable[[Source], object], source: Source) -> list[str]:
+    try:
+        check(source)
+    except BoatyardError as error:
+        return str(error).splitlines()
+    return []
+
+
+def _without_notes(text: str) -> str:
+    while text.startswith(NOTE):
+        text = text.partition("\n")[2]
+    return text
+
+
+def _with_edit(before: Snapshot, identity: Identity, source: Source) -> list[Document]:
+    edited = split(source)
+    if [each.identity for each in edited] != [identity]:
+        raise BoatyardError(
+            f"The text must stay one document, with kind {identity[0]} and name {identity[1]}. "
+            "Use `create -f` to add another."
+        )
+    if edited[0].cluster not in (None, before.name):
+        raise BoatyardError(f"{edited[0].place}: the cluster's label must stay {before.name}.")
+    return changed(before, edited, create=True, replace=True)
+
+
+def _accept(
+    selection: Selection, before: Snapshot, documents: list[Document], file: str
+) -> list[str]:
+    """The edit's warnings. An old error in another document is one of them, or else a spec with
+    two bad documents could never be mended."""
+    errors, warnings = problems(selection, before, documents)
+    if errors:
+        old = problems(selection, before, before.documents)[0] if _is_yaml(before) else []
+        if new := [each for each in errors if each.position.file == file or each not in old]:
+            raise SpecError(new)
+    selection.store.check_config_base(before, documents)
+    return [*warnings, *map(str, errors)]
+
+
+def _is_yaml(snapshot: Snapshot) -> bool:
+    return not _errors(documents_of, snapshot.source)
+
+
+def _texts(snapshot: Snapshot, identity: Identity) -> list[str]:
+    return [each.text for each in snapshot.documents if each.identity == identity]
+
+
+def _stored_text(snapshot: Snapshot, identity: Identity) -> str:
+    if texts := _texts(snapshot, identity):
+        return texts[-1]
+    kind, name = identity
+    known = ", ".join(each.name for each in snapshot.documents if each.kind == kind)
+    raise BoatyardError(f"{snapshot.name} has no {kind} {name}. It has: {known or 'none'}.")

@@ -1,0 +1,170 @@
+"""`boatyard get`: shows specs as they are written, valid or not."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from boatyard.cli.nouns import Nouns
+from boatyard.cli.options import Selection, selection_options
+from boatyard.errors import BoatyardError
+
+if TYPE_CHECKING:
+    from boatyard.state.documents import Document
+
+output_option = click.option(
+    "-o",
+    "--output",
+    type=click.Choice(["table", "yaml", "json"]),
+    default="table",
+    show_default=True,
+    help="yaml is the text as it was written, with its comments.",
+)
+
+
+@click.group(cls=Nouns)
+def get() -> None:
+    """Show what the state store holds.
+
+    \b
+    Example:
+      boatyard get clusters
+    """
+
+
+@get.command()
+@selection_options(argument=True, validates=False)
+@output_option
+def clusters(selection: Selection, output: str) -> None:
+    """Show one cluster, or all of them.
+
+    \b
+    Example:
+      boatyard get cluster dev.example.com -o yaml
+    """
+    from boatyard.cli.changes import documents_in
+
+    named = selection.given_name if selection.filenames else selection.default_name
+    if named is not None:
+        documents = _documents(selection)
+    elif selection.filenames:
+        documents = documents_in(selection)
+    else:
+        store = selection.store
+        documents = [each for name in store.names() for each in store.snapshot(name).documents]
+        if not documents:
+            click.echo(f"There are no clusters in {store.url}.", err=True)
+    found = [each for each in documents if each.kind == "Cluster"]
+    _show(found, output, single=named is not None)
+
+
+@get.command()
+@click.argument("groups", metavar="[GROUP]...", nargs=-1)
+@selection_options(argument=False, validates=False)
+@output_option
+def instancegroups(selection: Selection, groups: Sequence[str], output: str) -> None:
+    """Show a cluster's instance groups. Short form: ig.
+
+    \b
+    Example:
+      boatyard get ig --name dev.example.com
+    """
+    documents = _documents(selection)
+    found = [each for each in documents if each.kind == "InstanceGroup"]
+    known = [each.name for each in found]
+    if unknown := [group for group in groups if group not in known]:
+        raise BoatyardError(
+            f"There is no instance group {', '.join(unknown)}. "
+            f"The cluster has: {', '.join(known) or 'none'}."
+        )
+    found = [each for each in found if each.name in (groups or known)]
+    _show(found, output, single=len(groups) == 1, context=documents)
+
+
+@get.command("all")
+@selection_options(argument=True, validates=False)
+@output_option
+def everything(selection: Selection, output: str) -> None:
+    """Show all of a cluster's documents.
+
+    \b
+    Example:
+      boatyard get all dev.example.com -o yaml > cluster.yaml
+    """
+    documents = _documents(selection)
+    _show(documents, output, context=documents)
+
+
+def _documents(selection: Selection) -> list[Document]:
+    from boatyard.cli.changes import by_cluster
+
+    if not selection.filenames:
+        return selection.store.existing(selection.name).documents
+    found = by_cluster(selection)
+    name = selection.default_name
+    if len(found) == 1 and selection.given_name is None:
+        (name,) = found
+    if name is None or name not in found:
+        raise BoatyardError(f"Choose one of the files' clusters with --name: {', '.join(found)}.")
+    return found[name]
+
+
+def _show(
+    documents: Sequence[Document],
+    output: str,
+    *,
+    single: bool = False,
+    context: Sequence[Document] = (),
+) -> None:
+    from boatyard.state.documents import join
+
+    if output == "yaml":
+        click.echo(join(documents), nl=False)
+    elif output == "json":
+        data = [each.data() for each in documents]
+        click.echo(json.dumps(data[0] if single and data else data, indent=2))
+    elif documents:
+        tables = [_cluster_rows(documents), _group_rows(documents, context)]
+        click.echo("\n\n".join(_table(rows) for rows in tables if len(rows) > 1))
+
+
+def _cluster_rows(documents: Sequence[Document]) -> list[list[str | None]]:
+    rows: list[list[str | None]] = [["NAME", "CLOUD", "ZONES"]]
+    for each in documents:
+        if each.kind == "Cluster":
+            zones = [subnet.value("zone") for subnet in each.items("spec", "subnets")]
+            rows.append([each.name, each.value("spec", "cloudProvider"), _listed(zones)])
+    return rows
+
+
+def _group_rows(
+    documents: Sequence[Document], context: Sequence[Document]
+) -> list[list[str | None]]:
+    zone_of = {
+        subnet.value("name"): subnet.value("zone")
+        for each in context
+        if each.kind == "Cluster"
+        for subnet in each.items("spec", "subnets")
+    }
+    rows: list[list[str | None]] = [["NAME", "ROLE", "MACHINETYPE", "MIN", "MAX", "ZONES"]]
+    for each in documents:
+        if each.kind == "InstanceGroup":
+            values = [
+                each.value("spec", key) for key in ("role", "machineType", "minSize", "maxSize")
+            ]
+            zones = [zone_of.get(subnet.value()) for subnet in each.items("spec", "subnets")]
+            rows.append([each.name, *values, _listed(zones)])
+    return rows
+
+
+def _listed(values: Sequence[str | None]) -> str:
+    return ",".join(sorted({value for value in values if value}))
+
+
+def _table(rows: Sequence[Sequence[str | None]]) -> str:
+    cells = [[cell or "-" for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

@@ -1,0 +1,194 @@
+"""The documents that `create cluster` and `create instancegroup` write from their flags."""
+
+import ipaddress
+import re
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from io import StringIO
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from boatyard.errors import BoatyardError
+from boatyard.state.documents import CLUSTER_LABEL
+
+Mapping = dict[str, Any]
+
+DEFAULT_NETWORK = "172.20.0.0/16"
+EVERYWHERE = ("0.0.0.0/0", "::/0")
+# The network is cut into eighths: one for each zone, and one that the utility subnets share.
+MOST_ZONES = 7
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClusterFlags:
+    cloud: str
+    zones: Sequence[str]
+    node_count: int | None
+    node_size: str
+    control_plane_count: int | None
+    control_plane_size: str
+    control_plane_zones: Sequence[str]
+    topology: str
+    dns: str | None
+    dns_zone: str | None
+    network_cidr: str | None
+    network_id: str | None
+    ssh_public_key: str | None
+    ssh_access: Sequence[str]
+    admin_access: Sequence[str]
+    api_loadbalancer_type: str
+    kubernetes_version: str
+    image: str | None
+    cloud_labels: dict[str, str]
+    config_base: str | None
+
+
+def cluster_text(name: str, flags: ClusterFlags, config_base: str) -> str:
+    members = _control_plane_zones(flags)
+    documents = [_document("Cluster", name, None, _cluster(flags, config_base, list(members)))]
+    for member, zone in members.items():
+        spec = group_spec("Master", flags.control_plane_size, 1, [zone], flags.image)
+        documents.append(_document("InstanceGroup", f"control-plane-{member}", name, spec))
+    count = len(flags.zones) if flags.node_count is None else flags.node_count
+    each, extra = divmod(count, len(flags.zones))
+    for index, zone in enumerate(flags.zones):
+        spec = group_spec("Node", flags.node_size, each + (index < extra), [zone], flags.image)
+        documents.append(_document("InstanceGroup", f"nodes-{zone}", name, spec))
+    if flags.ssh_public_key:
+        key = {"publicKey": flags.ssh_public_key}
+        documents.append(_document("SSHCredential", "admin", name, key))
+    return "---\n".join(documents)
+
+
+def group_text(name: str, cluster: str, spec: Mapping) -> str:
+    return _document("InstanceGroup", name, cluster, spec)
+
+
+def group_spec(
+    role: str, machine_type: str, size: int, subnets: Sequence[str], image: str | None = None
+) -> Mapping:
+    return {
+        "role": role,
+        "machineType": machine_type,
+        "image": image,
+        "minSize": size,
+        "maxSize": size,
+        "subnets": list(subnets),
+    }
+
+
+def new_config_base(name: str) -> str:
+    """Bucket names are global, and one that can be guessed can be taken by a stranger first."""
+    label = re.sub("[^a-z0-9]+", "-", name.lower())[:36].strip("-")
+    return f"s3://boatyard-{label}-{secrets.token_hex(8)}/{name}"
+
+
+def _cluster(flags: ClusterFlags, config_base: str, members: Sequence[str]) -> Mapping:
+    if flags.dns == "none" and flags.dns_zone:
+        raise BoatyardError("--dns-zone has no effect with --dns none. Leave one of them out.")
+    dns = flags.dns or ("public" if flags.dns_zone else "none")
+    network = _network(flags)
+    load_balancer = {"class": "Network", "type": flags.api_loadbalancer_type.capitalize()}
+    return {
+        "cloudProvider": flags.cloud,
+        "kubernetesVersion": flags.kubernetes_version,
+        "configBase": config_base,
+        "cloudLabels": flags.cloud_labels or None,
+        "networkID": flags.network_id,
+        "networkCIDR": str(network),
+        "networking": {"cni": {}},
+        "subnets": _subnets(flags, network),
+        "topology": {"dns": {"type": dns.capitalize()}},
+        "dnsZone": flags.dns_zone,
+        "api": {"loadBalancer": load_balancer},
+        "kubernetesApiAccess": list(flags.admin_access or EVERYWHERE),
+        "sshAccess": list(flags.ssh_access),
+        "etcdClusters": [
+            {
+                "name": etcd,
+                "etcdMembers": [
+                    {
+                        "name": each,
+                        "instanceGroup": f"control-plane-{each}",
+                        "encryptedVolume": True,
+                    }
+                    for each in members
+                ],
+            }
+            for etcd in ("main", "events")
+        ],
+    }
+
+
+def _control_plane_zones(flags: ClusterFlags) -> dict[str, str]:
+    """Each etcd member's name, and its zone."""
+    count = flags.control_plane_count or len(flags.control_plane_zones) or 1
+    zones = flags.control_plane_zones or flags.zones[:count]
+    if count % 2 == 0:
+        raise BoatyardError(
+            f"A control plane of {count} gives etcd an even number of members. "
+            "Give --control-plane-count or --control-plane-zones an odd number, such as 1 or 3."
+        )
+    if count < len(zones):
+        raise BoatyardError(
+            f"--control-plane-count {count} cannot fill {len(zones)} --control-plane-zones. "
+            "Raise the count, or name fewer zones."
+        )
+    if count == len(zones):
+        return {zone: zone for zone in zones}
+    places = (divmod(index, len(zones)) for index in range(count))
+    return {f"{zones[index]}-{turn + 1}": zones[index] for turn, index in places}
+
+
+def _network(flags: ClusterFlags) -> ipaddress.IPv4Network:
+    if flags.network_id and not flags.network_cidr:
+        raise BoatyardError("--network-id needs --network-cidr. Give the range of that VPC.")
+    try:
+        network = ipaddress.IPv4Network(flags.network_cidr or DEFAULT_NETWORK, strict=False)
+    except ValueError as error:
+        raise BoatyardError(
+            f"--network-cidr {flags.network_cidr} is not an IPv4 range such as {DEFAULT_NETWORK}."
+        ) from error
+    # AWS takes networks and subnets from /16 to /28.
+    longest = 22 if flags.topology == "private" else 25
+    if not 16 <= network.prefixlen <= longest:
+        raise BoatyardError(
+            f"--network-cidr {network} does not suit a {flags.topology} topology. "
+            f"Give a range from /16 to /{longest}."
+        )
+    return network
+
+
+def _subnets(flags: ClusterFlags, network: ipaddress.IPv4Network) -> list[Mapping]:
+    zones = list(dict.fromkeys([*flags.zones, *flags.control_plane_zones]))
+    if len(zones) > MOST_ZONES:
+        raise BoatyardError(f"--zones names {len(zones)} zones. Give at most {MOST_ZONES}.")
+    shared, *own = network.subnets(3)
+    subnets = [
+        {"name": zone, "zone": zone, "type": flags.topology.capitalize(), "cidr": str(cidr)}
+        for zone, cidr in zip(zones, own, strict=False)
+    ]
+    if flags.topology == "private":
+        subnets += [
+            {"name": f"utility-{zone}", "zone": zone, "type": "Utility", "cidr": str(cidr)}
+            for zone, cidr in zip(zones, shared.subnets(3), strict=False)
+        ]
+    return subnets
+
+
+def _document(kind: str, name: str, cluster: str | None, spec: Mapping) -> str:
+    labels = {"labels": {CLUSTER_LABEL: cluster}} if cluster else {}
+    document = {
+        "apiVersion": "kops.k8s.io/v1alpha2",
+        "kind": kind,
+        "metadata": {"name": name, **labels},
+        "spec": {key: value for key, value in spec.items() if value is not None},
+    }
+    yaml = YAML()
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.width = 4096
+    stream = StringIO()
+    yaml.dump(document, stream)
+    return stream.getvalue()

@@ -1,0 +1,136 @@
+"""One suite for every storage."""
+
+import hashlib
+import stat
+from concurrent.futures import ThreadPoolExecutor
+
+import boto3
+import pytest
+
+from boatyard.clouds.storage import Conflict, Listed, open_storage
+from boatyard.errors import BoatyardError
+
+
+@pytest.fixture(params=["folder", "s3"])
+def missing(request, tmp_path):
+    if request.param == "folder":
+        return open_storage(str(tmp_path / "a" / "store"))
+    request.getfixturevalue("aws")
+    return open_storage("s3://bucket/a/store/", region="eu-west-1")
+
+
+@pytest.fixture
+def storage(missing):
+    missing.create()
+    return missing
+
+
+def test_a_missing_storage_is_empty_and_reading_does_not_make_it(missing):
+    assert missing.read("x") is None
+    assert missing.list("") == []
+    assert missing.folders() == ()
+    missing.delete("x")
+    assert not missing.exists()
+    missing.create()
+    assert missing.exists()
+
+
+def test_a_write_needs_the_current_version(storage):
+    with pytest.raises(Conflict):
+        storage.write("x", b"zero", replacing='"0123"')
+    first = storage.write("x", b"one", replacing=None)
+    assert storage.read("x").version == first
+    with pytest.raises(Conflict):
+        storage.write("x", b"one", replacing=None)
+    second = storage.write("x", b"two", replacing=first)
+    with pytest.raises(Conflict):
+        storage.write("x", b"three", replacing=first)
+    assert (storage.read("x").data, storage.read("x").version) == (b"two", second)
+
+
+def test_a_deletion_can_need_the_current_version(storage):
+    first = storage.write("x", b"one", replacing=None)
+    second = storage.write("x", b"two", replacing=first)
+    with pytest.raises(Conflict):
+        storage.delete("x", version=first)
+    assert storage.read("x").data == b"two"
+    storage.delete("x", version=second)
+    storage.delete("x", version=second)
+    assert storage.read("x") is None
+    storage.write("x", b"again", replacing=None)
+
+
+def test_a_race_has_one_winner(storage):
+    version = storage.write("x", b"start", replacing=None)
+
+    def attempt(data):
+        try:
+            storage.write("x", data, replacing=version)
+        except Conflict:
+            return None
+        return data
+
+    with ThreadPoolExecutor(8) as pool:
+        winners = [data for data in pool.map(attempt, [b"%d" % n for n in range(8)]) if data]
+    assert winners == [storage.read("x").data]
+
+
+def test_listing_and_children(storage):
+    for path in ("b/c/d", "b/a", "bb/e", "top"):
+        storage.write(path, path.encode(), replacing=None)
+    assert [each.path for each in storage.list("b")] == ["b/a", "b/c/d", "bb/e"]
+    assert [each.path for each in storage.list("b/")] == ["b/a", "b/c/d"]
+    assert storage.child("b").list("c/") == [Listed("c/d", hashlib.md5(b"b/c/d").hexdigest())]
+    assert storage.child("b/c/").url == f"{storage.url}/b/c"
+    assert storage.folders() == ("b", "bb")
+
+
+@pytest.mark.parametrize("path", ["../x", "/x", "a/../../x", ""])
+def test_a_path_cannot_lead_out(tmp_path, path):
+    for url in (str(tmp_path / "store"), "s3://bucket/store"):
+        with pytest.raises(BoatyardError, match="relative path"):
+            open_storage(url).child(path)
+
+
+@pytest.mark.parametrize("url", ["", "s3://", "file://relative", "ftp://a/b"])
+def test_an_unknown_url_is_refused(url):
+    with pytest.raises(BoatyardError, match="s3://BUCKET"):
+        open_storage(url)
+
+
+def test_files_are_private_and_nothing_else_is_left(tmp_path):
+    open_storage((tmp_path / "my store").as_uri()).write("a/x", b"", replacing=None)
+    modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in tmp_path.rglob("*")}
+    assert modes == {"my store": 0o700, "a": 0o700, "x": 0o600}
+
+
+def test_a_failed_read_is_not_a_missing_file(tmp_path):
+    (tmp_path / "x").mkdir()
+    with pytest.raises(BoatyardError, match="Cannot read"):
+        open_storage(str(tmp_path)).read("x")
+
+
+def test_a_failed_read_is_not_a_missing_object(aws):
+    s3 = boto3.client("s3", region_name="us-east-1")
+    s3.create_bucket(Bucket="bucket")
+    s3.put_object(Bucket="bucket", Key="x", Body=b"cold", StorageClass="GLACIER")
+    with pytest.raises(BoatyardError, match="InvalidObjectState"):
+        open_storage("s3://bucket").read("x")
+
+
+@pytest.mark.parametrize("region", ["us-east-1", "eu-west-1"])
+def test_a_new_bucket_is_private_versioned_and_encrypted(aws, region):
+    open_storage("s3://bucket/a", region=region).create()
+    s3 = boto3.client("s3", region_name=region)
+    assert (s3.get_bucket_location(Bucket="bucket")["LocationConstraint"] or "us-east-1") == region
+    assert s3.get_bucket_versioning(Bucket="bucket")["Status"] == "Enabled"
+    blocks = s3.get_public_access_block(Bucket="bucket")["PublicAccessBlockConfiguration"]
+    assert list(blocks.values()) == [True] * 4
+    assert s3.get_bucket_encryption(Bucket="bucket")["ServerSideEncryptionConfiguration"]["Rules"]
+
+
+def test_an_existing_bucket_is_left_as_it_is(aws):
+    s3 = boto3.client("s3", region_name="us-east-1")
+    s3.create_bucket(Bucket="bucket")
+    open_storage("s3://bucket", region="us-east-1").create()
+    assert "Status" not in s3.get_bucket_versioning(Bucket="bucket")
