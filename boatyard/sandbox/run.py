@@ -25,19 +25,28 @@ def local_clouds() -> Iterator[dict[str, str]]:
 
 def run_command(command: Sequence[str], environment: Mapping[str, str]) -> int:
     """Run `command` to its end and return its exit code, as a shell would report it."""
+    child: subprocess.Popen[bytes] | None = None
+    early: list[int] = []
+
+    def pass_on(number: int, _frame: object) -> None:
+        if child is None:
+            early.append(number)
+        elif number != signal.SIGINT:  # The terminal sends Ctrl-C to the command itself.
+            child.send_signal(number)
+
+    # The clouds must stay up while the command winds down, so signals end only the command.
+    endings = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    previous = {number: signal.signal(number, pass_on) for number in endings}
     try:
         child = subprocess.Popen(command, env=environment)
+        for number in early:
+            child.send_signal(number)
+        code = child.wait()
     except OSError as error:
         raise SandboxError(
             f"Cannot run {command[0]}: {error.strerror}. Check the command after `--`."
         ) from None
-    # The clouds must stay up while the command winds down. The terminal sends it Ctrl-C itself.
-    previous = {signal.SIGINT: signal.signal(signal.SIGINT, signal.SIG_IGN)}
-    for passed_on in (signal.SIGTERM, signal.SIGHUP):
-        previous[passed_on] = signal.signal(passed_on, lambda sent, _: child.send_signal(sent))
-    try:
-        code = child.wait()
     finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+        for ending, handler in previous.items():
+            signal.signal(ending, handler)
     return code if code >= 0 else 128 - code

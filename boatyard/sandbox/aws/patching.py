@@ -1,4 +1,4 @@
-"""The two ways in which the sandbox changes moto's classes."""
+"""The ways in which the sandbox changes moto's classes."""
 
 import functools
 from collections.abc import Callable
@@ -25,6 +25,16 @@ def instead_of(owner: Any, *names: str) -> Callable[[Function], Function]:
         for name in names:
             setattr(owner, name, replacement)
         return replacement
+
+    return install
+
+
+def computed(owner: Any, name: str) -> Callable[[Function], Function]:
+    """Make an attribute of `owner` follow a function, whatever moto assigns to it."""
+
+    def install(getter: Function) -> Function:
+        setattr(owner, name, property(getter, lambda _instance, _value: None))
+        return getter
 
     return install
 

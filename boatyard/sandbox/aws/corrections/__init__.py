@@ -1,1 +1,16 @@
 """Makes moto behave as AWS is documented to. Importing this package applies every correction."""
+
+from boatyard.sandbox.aws.corrections import (  # noqa: F401
+    autoscaling,
+    dependencies,
+    instances,
+    launch_templates,
+    load_balancers,
+    network,
+    security_groups,
+    tags,
+)
+
+# isort: split
+# Last, so that a listing is cut into pages after the others have filtered it.
+from boatyard.sandbox.aws.corrections import ec2_requests  # noqa: F401
