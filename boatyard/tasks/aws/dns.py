@@ -1,0 +1,179 @@
+import json
+from collections.abc import Iterator, Set
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+from boatyard.clouds.aws import Aws, Json
+from boatyard.errors import BoatyardError
+from boatyard.tasks.aws.load_balancer import NetworkLoadBalancer
+from boatyard.tasks.lifecycle import Phase
+from boatyard.tasks.rules import DNS_NAME, KEY, UNCOMPARED, RefTo
+from boatyard.tasks.task import Attributes, Found, LookUp, Scope, Task
+from boatyard.tasks.terraform import Block, Resource, data_source
+
+# Records are listed in order from a given name, so one short page holds that name's.
+RECORDS_AT_A_NAME = "20"
+
+
+@dataclass(frozen=True, kw_only=True)
+class DNSZone(LookUp):
+    """A Route 53 hosted zone."""
+
+    name: Annotated[str, KEY]
+    """The zone's id or name. With `guess`, the name of a host, whose nearest zone is meant."""
+    guess: Annotated[str | None, UNCOMPARED] = None
+    """The zone's likely name, for Terraform, whose data source cannot search."""
+
+    @property
+    def _is_id(self) -> bool:
+        return "." not in self.name
+
+    @classmethod
+    def discover(cls, aws: Aws, scope: Scope) -> Iterator[Found[Self]]:
+        wanted = scope.wanted(cls)
+        zones = list(aws.route53.all("list_hosted_zones", "HostedZones")) if wanted else []
+        for task in wanted:
+            matches = [zone for zone in zones if task._matches(zone)]
+            name = max(map(_name, matches), key=len, default="")
+            ids = sorted(_id(zone) for zone in matches if _name(zone) == name)
+            if len(ids) > 1:
+                raise BoatyardError(
+                    f"{len(ids)} public hosted zones are named {name}: {', '.join(ids)}. "
+                    "Set the cluster's dnsZone to the id of the one to use."
+                )
+            if ids:
+                yield Found(task, ids[0], attributes={"name": name})
+
+    def _matches(self, zone: Json) -> bool:
+        if self._is_id:
+            return _id(zone) == self.name
+        if zone.get("Config", {}).get("PrivateZone"):
+            return False
+        return _lies_in(self.name, _name(zone)) if self.guess else self.name == _name(zone)
+
+    def terraform_data(self) -> Resource:
+        name = self.guess or self.name
+        search: Json = {"zone_id": name} if self._is_id else {"name": name, "private_zone": False}
+        return data_source("aws_route53_zone", name, search, {"id": "zone_id"})
+
+    def hint_if_missing(self) -> str:
+        if self.guess:
+            return (
+                f"No public hosted zone in this account holds {self.name}. Create one, such as "
+                f"{self.guess}, or set topology.dns.type to None."
+            )
+        return "Set dnsZone to the name or the id of a public hosted zone in this account."
+
+
+@dataclass(frozen=True, kw_only=True)
+class DNSName(Task):
+    """An alias record for a load balancer."""
+
+    phase = Phase.CLUSTER
+    marked = False
+    # The record names its balancer by host name, not by id.
+    relies_on = (NetworkLoadBalancer,)
+
+    name: Annotated[str, KEY, DNS_NAME]
+    type: Annotated[str, KEY]
+    zone: Annotated[str, KEY, RefTo(DNSZone)]
+    target: Annotated[str, DNS_NAME]
+    target_zone: str
+    """The hosted zone of Amazon's that holds the target."""
+    evaluate_target_health: bool = False
+
+    @classmethod
+    def discover(cls, aws: Aws, scope: Scope) -> Iterator[Found[Self]]:
+        keys = [scope.resolve(task.key_fields) for task in scope.wanted(cls)]
+        keys += [dict(key) for key in scope.remembered(cls)]
+        sought = {(key["zone"], key["name"], key["type"]) for key in keys if key}
+
+        def read(zone: str, name: str) -> list[Found[Self]]:
+            records = _records_at(aws, zone, name)
+            return [cls._found(zone, one) for one in records if (zone, name, one["Type"]) in sought]
+
+        for found in scope.each(lambda place: read(*place), sorted({key[:2] for key in sought})):
+            yield from found
+
+    @classmethod
+    def _found(cls, zone: str, record: Json) -> Found[Self]:
+        alias = record.get("AliasTarget", {})
+        plain_values = ", ".join(one["Value"] for one in record.get("ResourceRecords", ()))
+        task = cls(
+            name=record["Name"],
+            type=record["Type"],
+            zone=zone,
+            target=alias.get("DNSName", plain_values),
+            target_zone=alias.get("HostedZoneId", ""),
+            evaluate_target_health=alias.get("EvaluateTargetHealth", False),
+        )
+        return Found(task, task._id, attributes={"record": json.dumps(record)})
+
+    @property
+    def _id(self) -> str:
+        return f"{self.zone}_{self.name}_{self.type}"
+
+    def create(self, aws: Aws) -> Attributes:
+        # Unlike UPSERT, this fails if someone else has made the record in the meantime.
+        _change(aws, self.zone, CREATE=self._record())
+        return {"id": self._id}
+
+    def update(self, aws: Aws, found: Found[Self], changed: Set[str]) -> None:
+        # One atomic change, which fails unless the record is still the one that was planned with.
+        _change(
+            aws, self.zone, DELETE=json.loads(found.attributes["record"]), CREATE=self._record()
+        )
+
+    @classmethod
+    def delete(cls, aws: Aws, found: Found[Self]) -> None:
+        zone, record = found.task.zone, json.loads(found.attributes["record"])
+        # Route 53 refuses to delete a record that is already gone.
+        if record in _records_at(aws, zone, found.task.name):
+            _change(aws, zone, DELETE=record)
+
+    def _record(self) -> Json:
+        alias = {
+            "DNSName": self.target,
+            "HostedZoneId": self.target_zone,
+            "EvaluateTargetHealth": self.evaluate_target_health,
+        }
+        return {"Name": self.name, "Type": self.type, "AliasTarget": alias}
+
+    def terraform(self) -> Resource:
+        body = {
+            "zone_id": self.zone,
+            "name": self.name,
+            "type": self.type,
+            "alias": Block(
+                name=self.target,
+                zone_id=self.target_zone,
+                evaluate_target_health=self.evaluate_target_health,
+            ),
+        }
+        name = self.name if self.type == "A" else f"{self.name}-{self.type}"
+        return Resource("aws_route53_record", name, body)
+
+
+def _id(zone: Json) -> str:
+    return str(zone["Id"]).rpartition("/")[2]
+
+
+def _name(zone_or_record: Json) -> str:
+    assert DNS_NAME.canonical
+    return str(DNS_NAME.canonical(zone_or_record["Name"]))
+
+
+def _lies_in(host: str, domain: str) -> bool:
+    return f".{host}".endswith(f".{domain}")
+
+
+def _records_at(aws: Aws, zone: str, name: str) -> list[Json]:
+    page = aws.route53.list_resource_record_sets(
+        HostedZoneId=zone, StartRecordName=name, MaxItems=RECORDS_AT_A_NAME
+    )
+    return [record for record in page["ResourceRecordSets"] if _name(record) == name]
+
+
+def _change(aws: Aws, zone: str, **records: Json) -> None:
+    changes = [{"Action": action, "ResourceRecordSet": one} for action, one in records.items()]
+    aws.route53.change_resource_record_sets(HostedZoneId=zone, ChangeBatch={"Changes": changes})

@@ -1,0 +1,73 @@
+"""What load balancers and target groups have in common: finding them, tags and attributes."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any
+
+from boatyard.clouds.aws import Aws, Json
+from boatyard.tasks.aws.base import TaggedTask, Tags, batches, cluster_filter, tag_list, tag_map
+from boatyard.tasks.task import Found, Scope
+
+PAGE_SIZE = 400
+MOST_TAG_ARNS = 20
+LONGEST_NAME = 32
+HASH_LENGTH = len("-5905t8")
+
+
+def of_cluster(
+    aws: Aws, scope: Scope, listing: Iterable[Json], noun: str, wanted: Collection[str]
+) -> list[tuple[Json, Tags]]:
+    """The items that bear the cluster's name or a wanted one, each with its tags.
+
+    ELB cannot filter by tag, so tags are fetched only for names that could be the cluster's.
+    """
+    likely = {
+        item[f"{noun}Arn"]: item
+        for item in listing
+        if (name := item[f"{noun}Name"]) in wanted or _could_be_of(scope.owner.cluster, name)
+    }
+    cluster_keys = set(cluster_filter(scope.owner)["Values"])
+    return [
+        (likely[arn], tags)
+        for arn, tags in _tags_of(aws, scope, list(likely))
+        if likely[arn][f"{noun}Name"] in wanted or not cluster_keys.isdisjoint(tags)
+    ]
+
+
+def _could_be_of(cluster: str, name: str) -> bool:
+    """A name is a prefix, as much of the cluster's name as fits, and a hash."""
+    whole = f"{name.partition('-')[0]}-{cluster.replace('.', '-')}"
+    return name[:-HASH_LENGTH] == whole[: LONGEST_NAME - HASH_LENGTH]
+
+
+def _tags_of(aws: Aws, scope: Scope, arns: list[str]) -> Iterator[tuple[str, Tags]]:
+    def fetch(batch: list[str]) -> list[Json]:
+        return list(aws.elbv2.describe_tags(ResourceArns=batch)["TagDescriptions"])
+
+    found = [one for reply in scope.each(fetch, batches(arns, MOST_TAG_ARNS)) for one in reply]
+    # One resource that has just gone fails its whole batch, so those are asked for one by one.
+    left = sorted(set(arns) - {one["ResourceArn"] for one in found})
+    found += [one for reply in scope.each(fetch, batches(left, 1)) for one in reply]
+    return ((one["ResourceArn"], tag_map(one.get("Tags"))) for one in found)
+
+
+def update_tags(aws: Aws, task: TaggedTask, found: Found[Any]) -> None:
+    to_set, to_remove = task.tag_changes(found)
+    if to_set:
+        aws.elbv2.add_tags(ResourceArns=[found.id], Tags=tag_list(to_set))
+    if to_remove:
+        aws.elbv2.remove_tags(ResourceArns=[found.id], TagKeys=to_remove)
+
+
+def attribute_list(task: TaggedTask, keys: Mapping[str, str]) -> list[Json]:
+    """`keys` gives ELB's key for each field of the task that is an attribute."""
+    return tag_list({key: str(getattr(task, name)).lower() for name, key in keys.items()})
+
+
+def attribute_fields(reply: Json, keys: Mapping[str, str]) -> dict[str, Any]:
+    """The reverse of `attribute_list`. ELB spells numbers and booleans as text."""
+    texts = tag_map(reply["Attributes"])
+    return {name: _typed(texts.get(key, "")) for name, key in keys.items()}
+
+
+def _typed(text: str) -> bool | int | str:
+    return int(text) if text.isdigit() else {"true": True, "false": False}.get(text, text)
