@@ -72,8 +72,12 @@ def read_document(node: Node, report: Report) -> Document | None:
     if not isinstance(node.value, dict) or not kind:
         report.error(
             node.position,
-            "expected a document with apiVersion, kind, metadata and spec, as in kops",
+            "this has no kind; expected a document with apiVersion, kind, metadata and spec",
         )
+        return None
+    if kind not in KINDS and (advice := did_you_mean(kind, KINDS, cutoff=0.85)):
+        # Never a warning: to ignore a misspelt InstanceGroup is to delete its instances.
+        report.error(node.value["kind"].node.position, f"unknown kind {kind!r}{advice}")
         return None
     if kind not in KINDS:
         report.unsupported(

@@ -6,6 +6,7 @@ reach a text field as they were written.
 
 import re
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -68,7 +69,7 @@ def parse(source: Source, report: Report) -> tuple[list[Node], bool]:
     while text:
         try:
             with warnings.catch_warnings(action="ignore"):
-                for raw in YAML(typ="safe").compose_all(text):
+                for raw in _compose(text):
                     documents.append(_Converter(source.name, report).convert(raw))
             break
         except MarkedYAMLError as error:
@@ -81,6 +82,15 @@ def parse(source: Source, report: Report) -> tuple[list[Node], bool]:
     return documents, whole
 
 
+def _compose(text: str) -> Iterable[Any]:
+    """The C parser is faster, but refuses some valid YAML, so the Python one has the last word."""
+    try:
+        return list(YAML(typ="safe").compose_all(text))
+    except YAMLError:
+        documents: Iterable[Any] = YAML(typ="safe", pure=True).compose_all(text)
+        return documents
+
+
 def _skip_broken_document(file: str, text: str, error: MarkedYAMLError, report: Report) -> str:
     """Report the error. Return the later documents, on the lines where they were."""
     mark = error.problem_mark or error.context_mark
@@ -89,6 +99,8 @@ def _skip_broken_document(file: str, text: str, error: MarkedYAMLError, report: 
     position = Position(file, mark.line + 1, mark.column + 1)
     if line[mark.column : mark.column + 1] == "\t" or re.match(r" *\t", line):
         report.error(position, "YAML does not allow a tab here; use spaces")
+    elif "\xa0" in line + lines[min(mark.line, len(lines)) - 1]:
+        report.error(position, "this line or the one above has a no-break space; use a plain one")
     else:
         context = ""
         if error.context and error.context_mark:

@@ -59,8 +59,8 @@ class Report:
             self.error(position, f"{message}; remove it, or pass --allow-unsupported to ignore it")
 
 
-def did_you_mean(word: str, names: Iterable[str]) -> str:
+def did_you_mean(word: str, names: Iterable[str], cutoff: float = 0.5) -> str:
     """A message's ending that offers the nearest of `names`, or nothing if none is near."""
     by_lower_case = {name.lower(): name for name in names}
-    nearest = get_close_matches(word.lower(), by_lower_case, n=1, cutoff=0.5)
+    nearest = get_close_matches(word.lower(), by_lower_case, n=1, cutoff=cutoff)
     return f"; did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""

@@ -127,6 +127,12 @@ def test_a_misspelt_field_is_unknown_and_a_real_one_unsupported():
         assert ["unsupported" in line for line in lines] == [False, True, False, True, True]
 
 
+def test_a_misspelt_kind_is_never_ignored():
+    text = swap("InstanceGroup\nmetadata:\n  name: nodes", "Instancegrup\nmetadata:\n  name: nodes")
+    (error,) = errors(text, allow_unsupported=True)
+    assert "unknown kind 'Instancegrup'; did you mean 'InstanceGroup'?" in error
+
+
 def test_an_ignored_entry_leaves_the_others_in_place():
     text = in_cluster("sshAccess: [pl-1, 1.1.1.1/32]")
     cluster = load(text, allow_unsupported=True).cluster
@@ -148,8 +154,8 @@ def test_values_that_ask_for_what_boatyard_does_are_supported():
         "kubelet: {anonymousAuth: false}",
         "api: {loadBalancer: {class: Network, additionalSecurityGroups: [sg-elb]}}",
     )
-    spec = load(swap("1.34.3", "v1.36.0-rc.1", text).replace("eu-west-1", "us-test-1"))
-    assert (spec.warnings, spec.region) == ([], "us-test-1")
+    spec = load(swap("1.34.3", "v1.36.0-rc.1", text).replace("eu-west-1", "us-test1"))
+    assert (spec.warnings, spec.region) == ([], "us-test1")
 
 
 def test_one_key_twice_is_one_key():

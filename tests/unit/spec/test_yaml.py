@@ -82,6 +82,7 @@ def test_json_escapes_of_one_character_are_joined():
         (in_nodes("cloudLabels: &x {a: *x}"), "&x", "alias of itself"),
         (in_nodes("image: *nothing"), "*nothing", "undefined alias"),
         (in_nodes("cloudLabels: {{ labels }}"), "{ labels }", "template"),
+        (swap("role: Node", "role:\xa0Node"), ": 2\n  maxSize", "no-break space"),
         (in_nodes("<<: 3"), "<<", "takes a mapping"),
         (CLEAN + "---\nhello\n", "hello", "expected a document"),
     ],
