@@ -177,3 +177,55 @@ def test_force_delete_leaves_nothing(aws, ec2, scaling, create_group, subnets, g
     scaling.delete_auto_scaling_group(**NAME, ForceDelete=True)
     ec2.terminate_instances(InstanceIds=ids)
     assert aws.snapshot() == before
+
+
+def test_an_instance_reports_the_version_that_it_was_launched_from(
+    ec2, scaling, create_group, data
+):
+    ec2.create_launch_template_version(**TEMPLATE, LaunchTemplateData=data)
+    create_group(1)
+    ec2.create_launch_template_version(**TEMPLATE, LaunchTemplateData=data)
+    assert described(scaling)["Instances"][0]["LaunchTemplate"]["Version"] == "2"
+
+
+def test_a_minimum_above_the_maximum_is_refused(scaling, create_group, refused):
+    create_group()
+    with refused("ValidationError"):
+        scaling.update_auto_scaling_group(**NAME, MinSize=1)
+
+
+def test_an_unknown_template_id_is_not_found(ec2, refused):
+    with refused("InvalidLaunchTemplateId.NotFound"):
+        ec2.delete_launch_template(LaunchTemplateId="lt-0123456789abcdef0")
+
+
+def test_a_volume_has_a_default_throughput_and_cannot_shrink(ec2, refused):
+    volume = ec2.create_volume(AvailabilityZone="us-east-1a", Size=20, VolumeType="gp3")
+    assert volume["Throughput"] == 125
+    with refused("InvalidParameterValue"):
+        ec2.modify_volume(VolumeId=volume["VolumeId"], Size=10)
+
+
+def test_a_key_pair_is_deleted_by_id(ec2):
+    ec2.delete_key_pair(KeyPairId=ec2.create_key_pair(KeyName="k", KeyType="ed25519")["KeyPairId"])
+    assert ec2.describe_key_pairs()["KeyPairs"] == []
+
+
+def test_a_profiles_tags_are_not_in_the_listing(aws):
+    iam = aws.client("iam")
+    iam.create_instance_profile(InstanceProfileName="nodes", Tags=tags(owner="me"))
+    assert "Tags" not in iam.list_instance_profiles()["InstanceProfiles"][0]
+    assert iam.list_instance_profiles(PathPrefix="/other/")["InstanceProfiles"] == []
+    assert iam.list_instance_profile_tags(InstanceProfileName="nodes")["Tags"] == tags(owner="me")
+
+
+def test_a_refresh_replaces_the_instances(ec2, scaling, create_group, data, refused):
+    create_group(2)
+    ec2.create_launch_template_version(**TEMPLATE, LaunchTemplateData=data)
+    started = scaling.start_instance_refresh(**NAME)["InstanceRefreshId"]
+    [refresh] = scaling.describe_instance_refreshes(**NAME)["InstanceRefreshes"]
+    assert (refresh["InstanceRefreshId"], refresh["Status"]) == (started, "Successful")
+    assert [i["LaunchTemplate"]["Version"] for i in described(scaling)["Instances"]] == ["2", "2"]
+    assert len(ec2.describe_volumes()["Volumes"]) == 2
+    with refused("ValidationError"):
+        scaling.start_instance_refresh(**NAME, Preferences={"SkipMatching": True})

@@ -105,3 +105,21 @@ def test_a_target_group_stays_while_a_listener_forwards_to_it(elb, create, vpc, 
     elb.delete_load_balancer(**balancer)
     assert elb.describe_target_groups()["TargetGroups"][0]["LoadBalancerArns"] == []
     elb.delete_target_group(**target)
+
+
+def test_a_balancer_has_a_network_arn_and_its_tags(elb, create):
+    tags = [{"Key": "owner", "Value": "me"}]
+    name = create(Tags=tags)["LoadBalancerArn"]
+    assert ":loadbalancer/net/api/" in name
+    assert elb.describe_tags(ResourceArns=[name])["TagDescriptions"][0]["Tags"] == tags
+
+
+def test_a_port_has_one_listener(elb, create, vpc, refused):
+    made = elb.create_target_group(Name="api", Protocol="TCP", Port=443, VpcId=vpc)
+    forward = {"Type": "forward", "TargetGroupArn": made["TargetGroups"][0]["TargetGroupArn"]}
+    request = arn(create()) | {"Port": 443, "DefaultActions": [forward]}
+    [listener] = elb.create_listener(**request, Protocol="TCP")["Listeners"]
+    assert "SslPolicy" not in listener
+    assert elb.create_listener(**request, Protocol="TCP")["Listeners"] == [listener]
+    with refused("DuplicateListener"):
+        elb.create_listener(**request, Protocol="UDP")

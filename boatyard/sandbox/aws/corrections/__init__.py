@@ -3,12 +3,15 @@
 from boatyard.sandbox.aws.corrections import (  # noqa: F401
     autoscaling,
     dependencies,
+    iam,
     instances,
     launch_templates,
     load_balancers,
     network,
+    route53,
     security_groups,
     tags,
+    volumes_and_keys,
 )
 
 # isort: split

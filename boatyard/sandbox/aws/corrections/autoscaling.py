@@ -1,12 +1,13 @@
 """Auto-scaling groups, the instances that they launch, and their hooks."""
 
+import uuid
 from collections import Counter
 from typing import Any
 
 from moto.autoscaling.exceptions import AutoscalingClientError, ValidationError
 from moto.autoscaling.models import FakeAutoScalingGroup, InstanceState
 from moto.autoscaling.responses import AutoScalingResponse
-from moto.core.responses import EmptyResult
+from moto.core.responses import ActionResult, EmptyResult
 from moto.iam.models import iam_backends
 
 from boatyard.sandbox.aws.patching import Function, around, computed, instead_of
@@ -29,7 +30,9 @@ def _group(handler: Any) -> Any:
     return handler.autoscaling_backend.autoscaling_groups[name]
 
 
-def _check_lifetime(request: Any) -> None:
+def _check_limits(request: Any) -> None:
+    if request["MinSize"] > request["MaxSize"]:
+        raise ValidationError("Max bound must be greater than or equal to min bound.")
     if 0 < request.get("MaxInstanceLifetime", 0) < DAY:
         raise ValidationError(f"maxInstanceLifetime must be 0 or at least {DAY} seconds.")
 
@@ -63,7 +66,7 @@ def _create(original: Function, handler: Any) -> Any:
         raise AutoscalingClientError(
             "AlreadyExists", "AutoScalingGroup by this name already exists"
         )
-    _check_lifetime(request)
+    _check_limits(request)
     answer = original(handler)
     _keep_settings(_group(handler), {"HealthCheckGracePeriod": 0} | request)
     for hook in request.get("LifecycleHookSpecificationList", []):
@@ -74,7 +77,7 @@ def _create(original: Function, handler: Any) -> Any:
 @around(AutoScalingResponse, "update_auto_scaling_group")
 def _update(original: Function, handler: Any) -> Any:
     group, request = _group(handler), handler.params
-    _check_lifetime(request)
+    _check_limits({"MinSize": group.min_size, "MaxSize": group.max_size} | request)
     if not request.keys() & {"LaunchTemplate", "LaunchConfigurationName", "MixedInstancesPolicy"}:
         # moto would drop the policy. It also refuses to take back the name that it added.
         request["MixedInstancesPolicy"] = policy = group.mixed_instances_policy
@@ -120,6 +123,35 @@ def _disable_metrics(handler: Any) -> EmptyResult:
     return EmptyResult()
 
 
+@instead_of(AutoScalingResponse, "start_instance_refresh")
+def _refresh_instances(handler: Any) -> ActionResult:
+    group = _group(handler)
+    if handler.params.keys() & {"DesiredConfiguration", "Preferences"}:
+        raise ValidationError("The sandbox takes no DesiredConfiguration or Preferences.")
+    if old := [state.instance.id for state in group.active_instances()]:
+        group.ec2_backend.terminate_instances(old)
+        handler.autoscaling_backend.notify_terminate_instances(old)
+        handler.autoscaling_backend.update_attached_target_groups(group.name)
+    refresh = {
+        "InstanceRefreshId": str(uuid.uuid4()),
+        "AutoScalingGroupName": group.name,
+        "Status": "Successful",
+        "PercentageComplete": 100,
+        "InstancesToUpdate": 0,
+    }
+    group.refreshes = [refresh, *getattr(group, "refreshes", [])]
+    return ActionResult(refresh)
+
+
+@instead_of(AutoScalingResponse, "describe_instance_refreshes")
+def _describe_refreshes(handler: Any) -> ActionResult:
+    ids = handler.params.get("InstanceRefreshIds")
+    refreshes = getattr(_group(handler), "refreshes", [])
+    return ActionResult(
+        {"InstanceRefreshes": [r for r in refreshes if not ids or r["InstanceRefreshId"] in ids]}
+    )
+
+
 @computed(FakeAutoScalingGroup, "launch_template")
 def _template_unless_mixed(group: Any) -> Any:
     if group.mixed_instances_policy or not group.ec2_launch_template:
@@ -131,6 +163,18 @@ def _template_unless_mixed(group: Any) -> Any:
     }
 
 
+@computed(InstanceState, "launch_template")
+def _template_at_launch(state: Any) -> Any:
+    ec2 = state.instance.ec2_backend
+    tags = ec2.tags.get(state.instance.id, {})
+    template = ec2.launch_templates.get(tags.get("aws:ec2launchtemplate:id"))
+    return template and {
+        "LaunchTemplateId": template.id,
+        "LaunchTemplateName": template.name,
+        "Version": tags["aws:ec2launchtemplate:version"],
+    }
+
+
 @around(FakeAutoScalingGroup, "replace_autoscaling_group_instances")
 def _launch(original: Function, group: Any, count: int, tags: dict[str, str]) -> None:
     if not (group.ec2_launch_template and group.vpc_zone_identifier):
@@ -138,7 +182,7 @@ def _launch(original: Function, group: Any, count: int, tags: dict[str, str]) ->
         return
     version = group.ec2_launch_template.get_version(group.launch_template_version)
     policy = (group.mixed_instances_policy or {}).get("LaunchTemplate", {})
-    override = next(iter(policy.get("Overrides", [])), {})
+    override: dict[str, str] = next(iter(policy.get("Overrides", [])), {})
     for _ in range(count):
         used = Counter(state.instance.subnet_id for state in group.instance_states)
         [instance] = group.ec2_backend.run_instances(

@@ -9,7 +9,7 @@ from moto.ec2.utils import convert_tag_spec
 
 from boatyard.sandbox.aws.patching import Function, around
 
-ROOT_DISK = {"DeviceName": "/dev/sda1", "Ebs": {}}
+ROOT_DISK: dict[str, Any] = {"DeviceName": "/dev/sda1", "Ebs": {}}
 
 
 @around(EC2Backend, "run_instances")

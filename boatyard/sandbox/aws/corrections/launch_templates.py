@@ -34,3 +34,11 @@ def _inherit_from_the_source_version(original: Function, handler: Any) -> Any:
             template = ec2.get_launch_template_by_name(request.get("LaunchTemplateName"))
         request["LaunchTemplateData"] = copy.deepcopy(template.get_version(source).data) | data
     return original(handler)
+
+
+@around(EC2Backend, "delete_launch_template")
+def _delete_a_known_id(original: Function, ec2: Any, name: str, template_id: str | None) -> Any:
+    if template_id:
+        # Raises InvalidLaunchTemplateId.NotFound.
+        ec2.get_launch_template(template_id)
+    return original(ec2, name, template_id)

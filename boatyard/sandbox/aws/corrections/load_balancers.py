@@ -81,6 +81,7 @@ def _name_as_aws_does(original: Function, balancer: Any, **settings: Any) -> Non
         region, unique = balancer.arn.split(":")[3], balancer.arn.rpartition("/")[2]
         balancer.dns_name = f"{balancer.name}-{unique}.elb.{region}.amazonaws.com"
         balancer.attrs |= NETWORK_ATTRIBUTES
+        balancer.arn = balancer.arn.replace(":loadbalancer/app/", ":loadbalancer/net/")
 
 
 @around(ELBV2Response, "create_load_balancer")
@@ -98,7 +99,13 @@ def _create(original: Function, handler: Any) -> Any:
             )
     _check_placement(elb.ec2_backend, mappings, groups)
     answer = original(handler)
-    _place(elb.ec2_backend, answer.result["LoadBalancers"][0], mappings)
+    [balancer] = answer.result["LoadBalancers"]
+    # moto filed it under the ARN of an application load balancer.
+    filed_as = next(reversed(elb.load_balancers))
+    elb.load_balancers[balancer.arn] = elb.load_balancers.pop(filed_as)
+    elb.tagging_service.delete_all_tags_for_resource(filed_as)
+    elb.tagging_service.tag_resource(balancer.arn, request.get("Tags"))
+    _place(elb.ec2_backend, balancer, mappings)
     return answer
 
 
@@ -151,3 +158,20 @@ def _balancers_that_forward_to(group: Any) -> list[str]:
             for action in rule.actions
         )
     ]
+
+
+@around(ELBV2Response, "create_listener")
+def _one_listener_to_a_port(original: Function, handler: Any) -> Any:
+    request = handler.params
+    balancer = _balancer(handler.elbv2_backend, request["LoadBalancerArn"])
+    for other in balancer.listeners.values():
+        if other.port == request.get("Port"):
+            actions = [action.data for action in other.default_actions]
+            if (other.protocol, actions) == (request.get("Protocol"), request["DefaultActions"]):
+                return ActionResult({"Listeners": [other]})
+            raise ServiceException("DuplicateListener", "A listener already uses this port.")
+    answer = original(handler)
+    [listener] = answer.result["Listeners"]
+    if listener.protocol not in ("HTTPS", "TLS"):
+        listener.ssl_policy = None
+    return answer
