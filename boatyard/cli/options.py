@@ -73,6 +73,19 @@ class Selection:
         warn(spec.warnings)
         return spec
 
+    def check_against_store(self, spec: Spec) -> None:
+        """Refuse files that name a stored cluster and would make it another one."""
+        from boatyard.state.store import documents_of
+
+        if self.files:
+            documents = [each for source in self.files for each in documents_of(source)]
+            ours = [each for each in documents if each.cluster in (spec.name, None)]
+            self.store.check_config_base(self.store.snapshot(spec.name), ours)
+
+    def store_files(self, spec: Spec) -> None:
+        if self.files:
+            self.store.save(spec.name, self.files)
+
     @property
     def default_config_base(self) -> Callable[[str], str] | None:
         store = self.store

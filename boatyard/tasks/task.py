@@ -82,6 +82,8 @@ class Task:
     marked: ClassVar[bool] = True
     """Whether the resource always bears its owner's id. If not, the ledger says if it is ours."""
     holds_data: ClassVar[bool] = False
+    creates_first: ClassVar[bool] = False
+    """Whether a replacement can stand beside the original, which then goes once it is unused."""
     relies_on: ClassVar[tuple[type["Task"], ...]] = ()
     """Kinds that it needs without naming them, and that are therefore deleted after it."""
 
@@ -229,10 +231,14 @@ def key_fields_of(kind: type[Task]) -> tuple[Field, ...]:
 
 def key_of(kind: type[Task], key_fields: Mapping[str, Any]) -> str:
     """`Kind/part,part`. A reference shows as the name of what it refers to."""
-    named = values.resolve(dict(key_fields), _name_in_key)
-    parts = (named[own.name] for own in key_fields_of(kind))
+    spelt = named(key_fields)
+    parts = (spelt[own.name] for own in key_fields_of(kind))
     texts = (part if isinstance(part, str) else values.spell(part) for part in parts)
     return f"{kind.kind()}/{','.join(texts)}"
+
+
+def named(key_fields: Mapping[str, Any]) -> dict[str, Any]:
+    return dict(values.resolve(dict(key_fields), _name_in_key))
 
 
 def _name_in_key(ref: Ref) -> str:

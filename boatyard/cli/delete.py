@@ -1,0 +1,67 @@
+"""`boatyard delete`: preview or delete a cluster or one of its instance groups."""
+
+import click
+
+from boatyard.cli.execute import detailed_exitcode_option, execute, output_option, yes_option
+from boatyard.cli.lifecycle_options import lifecycle_options
+from boatyard.cli.nouns import Nouns
+from boatyard.cli.options import Selection, cluster_options, selection_options
+from boatyard.tasks.lifecycle import Lifecycle, Lifecycles
+
+
+@click.group(cls=Nouns)
+def delete() -> None:
+    """Preview or delete a cluster or an instance group.
+
+    \b
+    Example:
+      boatyard delete cluster dev.example.com --yes
+    """
+
+
+@delete.command()
+@cluster_options
+@yes_option
+@lifecycle_options
+@output_option
+@detailed_exitcode_option
+def cluster(
+    selection: Selection, lifecycles: Lifecycles, yes: bool, output: str, detailed_exitcode: bool
+) -> int:
+    """Show everything that the cluster owns. With --yes, delete it, and the stored spec.
+
+    \b
+    Example:
+      boatyard delete cluster dev.example.com --yes
+    """
+    from boatyard.cloudup.run import Options, plan_deletion
+
+    spec = selection.load()
+    selection.check_against_store(spec)
+    run = plan_deletion(spec, Options(lifecycles=lifecycles))
+    execute(run, yes=yes, output=output)
+    is_whole = lifecycles.phase is None and set(lifecycles.overrides.values()) <= {Lifecycle.SYNC}
+    if yes and is_whole:
+        selection.store.remove(spec.name)
+    return 2 if detailed_exitcode and run.plan.changes else 0
+
+
+@delete.command()
+@click.argument("group", metavar="NAME")
+@selection_options(argument=False, files=False)
+@yes_option
+@output_option
+def instancegroup(group: str, selection: Selection, yes: bool, output: str) -> None:
+    """Show what goes with an instance group. With --yes, delete it, from the stored spec too.
+
+    \b
+    Example:
+      boatyard delete instancegroup gpu --name dev.example.com --yes
+    """
+    from boatyard.cloudup.run import Options, plan_difference
+
+    remaining = selection.store.without_group(selection.name, group)
+    run = plan_difference(selection.load(), selection.load([remaining]), Options())
+    execute(run, yes=yes, output=output)
+    if yes:
+        selection.store.save(selection.name, [remaining])

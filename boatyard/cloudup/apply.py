@@ -1,0 +1,144 @@
+"""Running a plan's steps, each as soon as those that it waits for have finished."""
+
+import queue
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any
+
+from boatyard.clouds.errors import AccessDenied, AlreadyExists, SetupError
+from boatyard.cloudup.plan import Change
+from boatyard.cloudup.schedule import Schedule, Step
+from boatyard.errors import BoatyardError
+from boatyard.tasks.lifecycle import Lifecycle
+from boatyard.tasks.task import Attributes
+from boatyard.tasks.values import Ref
+
+# Most steps spend their time waiting. Each service has a narrower limit of its own on calls.
+MOST_AT_ONCE = 64
+
+Observer = Callable[[Step, str], None]
+"""Told when a step is "started", and when it is "done", "failed" or "denied"."""
+
+
+@dataclass
+class Outcome:
+    done: list[Change] = field(default_factory=list)
+    failed: dict[Change, Exception] = field(default_factory=dict)
+    denied: dict[Change, Exception] = field(default_factory=dict)
+    """Refused for lack of access, where the lifecycle makes that a warning."""
+    left: list[Change] = field(default_factory=list)
+    """Not made, because a change that they wait for failed or the run was stopped."""
+
+    @property
+    def succeeded(self) -> bool:
+        return not (self.failed or self.left)
+
+    @property
+    def never_made(self) -> list[Change]:
+        """What is certainly not of our making, even if it is there the next time."""
+        taken = [c for c, error in self.failed.items() if isinstance(error, AlreadyExists)]
+        return [*self.left, *self.denied, *taken]
+
+    def to_json(self) -> dict[str, Any]:
+        def errors(by_change: dict[Change, Exception]) -> list[dict[str, str]]:
+            listed = ({"key": c.key, "error": describe(error)} for c, error in by_change.items())
+            return sorted(listed, key=lambda item: item["key"])
+
+        return {
+            "done": sorted(change.key for change in self.done),
+            "failed": errors(self.failed),
+            "denied": errors(self.denied),
+            "blocked": sorted(change.key for change in self.left),
+        }
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, BoatyardError):
+        return str(error)
+    return f"a fault in boatyard, which we would like to hear of: {error!r}"
+
+
+class Executor:
+    def __init__(self, cloud: Any, observe: Observer, stop: threading.Event) -> None:
+        self._cloud = cloud
+        self._observe = observe
+        self._stop = stop
+        self._made: dict[str, Attributes] = {}
+
+    def run(self, schedule: Schedule) -> Outcome:
+        order = schedule.order
+        waiting_for = dict(order.in_degree())
+        finished: queue.SimpleQueue[tuple[Step, Exception | None]] = queue.SimpleQueue()
+        ready = [step for step, count in waiting_for.items() if count == 0]
+        outcome = Outcome()
+        passed: set[Step] = set()
+        running = 0
+        with ThreadPoolExecutor(MOST_AT_ONCE) as pool:
+            while True:
+                while ready and running < MOST_AT_ONCE and not self._stop.is_set():
+                    pool.submit(lambda step: finished.put((step, self._try(step))), ready.pop())
+                    running += 1
+                if not running:
+                    break
+                step, error = finished.get()
+                running -= 1
+                if self._goes_on(step, error, outcome):
+                    passed.add(step)
+                    for follower in order.successors(step):
+                        waiting_for[follower] -= 1
+                        if waiting_for[follower] == 0:
+                            ready.append(follower)
+        unfinished = {step.change for step in order if step not in passed}
+        for change in dict.fromkeys(step.change for step in order if step.change):
+            if change not in outcome.failed and change not in outcome.denied:
+                (outcome.left if change in unfinished else outcome.done).append(change)
+        return outcome
+
+    def _goes_on(self, step: Step, error: Exception | None, outcome: Outcome) -> bool:
+        change = step.change
+        if change is None:
+            return True
+        if error is None:
+            self._observe(step, "done")
+            return True
+        tolerant = change.lifecycle is Lifecycle.WARN_IF_INSUFFICIENT_ACCESS
+        if tolerant and isinstance(error, AccessDenied):
+            outcome.denied[change] = error
+            self._made[change.key] = change.desired.known() if change.desired else {}
+            self._observe(step, "denied")
+            return True
+        outcome.failed[change] = error
+        self._observe(step, "failed")
+        if isinstance(error, SetupError):
+            self._stop.set()
+        return False
+
+    def _try(self, step: Step) -> Exception | None:
+        try:
+            if step.change:
+                self._observe(step, "started")
+                self._perform(step.change, deletes=step.deletes)
+        except Exception as error:
+            return error
+        return None
+
+    def _perform(self, change: Change, *, deletes: bool) -> None:
+        if deletes:
+            assert change.found
+            change.kind.delete(self._cloud, change.found)
+            return
+        assert change.desired
+        task = change.desired.resolved(self._value)
+        if change.makes:
+            self._made[change.key] = {**task.known(), **task.create(self._cloud)}
+        else:
+            assert change.found
+            task.update(self._cloud, change.found, {one.field for one in change.differences})
+
+    def _value(self, ref: Ref) -> str:
+        value = self._made.get(ref.key, {}).get(ref.attribute)
+        if value is None:
+            raise BoatyardError(f"it needs the {ref.attribute} of {ref.key}, which is not known.")
+        return value

@@ -1,0 +1,115 @@
+"""Listing what exists, one kind at a time and all kinds at once, and matching it to tasks."""
+
+import functools
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from boatyard.clouds.errors import NotFound
+from boatyard.cloudup.ledger import Ledger
+from boatyard.tasks import values
+from boatyard.tasks.graph import TaskGraph
+from boatyard.tasks.owner import Owner
+from boatyard.tasks.task import Found, Item, Result, T, Task, key_of
+
+MOST_CHILDREN_AT_ONCE = 16
+
+
+def in_background(work: Callable[[], Result]) -> Future[Result]:
+    """Only for reads: an error or Ctrl-C ends the process without waiting for them."""
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+class Discovery:
+    """The `Scope` of every kind. A kind is listed when first asked for, and only once.
+
+    A listing that failed raises for everyone who asks, so it can never pass for "absent".
+    """
+
+    def __init__(self, cloud: Any, graph: TaskGraph, ledger: Future[Ledger]) -> None:
+        self._cloud = cloud
+        self._graph = graph
+        self._ledger = ledger
+        self._lock = threading.Lock()
+        self._listings: dict[type[Task], Future[dict[str, list[Found[Any]]]]] = {}
+        self._in_use: set[Found[Task]] = set()
+        self._wanted: dict[type[Task], list[Any]] = defaultdict(list)
+        for node in graph:
+            self._wanted[type(node.task)].append(node.task)
+
+    @property
+    def owner(self) -> Owner:
+        return self._graph.owner
+
+    @property
+    def ledger(self) -> Ledger:
+        return self._ledger.result()
+
+    def start(self, kind: type[Task]) -> Future[dict[str, list[Found[Any]]]]:
+        with self._lock:
+            if kind not in self._listings:
+                self._listings[kind] = in_background(functools.partial(self._list, kind))
+            return self._listings[kind]
+
+    def _list(self, kind: type[Task]) -> dict[str, list[Found[Any]]]:
+        by_key = defaultdict(list)
+        for found in kind.discover(self._cloud, self):
+            by_key[found.task.key].append(found)
+        return {key: by_key[key] for key in sorted(by_key)}
+
+    def wanted(self, kind: type[T]) -> Sequence[T]:
+        return self._wanted.get(kind, ())
+
+    def found(self, kind: type[T]) -> Sequence[Found[T]]:
+        return [found for group in self.start(kind).result().values() for found in group]
+
+    def remembered(self, kind: type[T]) -> Sequence[Mapping[str, Any]]:
+        prefix = f"{kind.kind()}/"
+        return [fields for key, fields in self.ledger.made.items() if key.startswith(prefix)]
+
+    def resolve(self, value: Item) -> Item | None:
+        resolved: Item = values.resolve(value, self.attribute)
+        return None if values.references(resolved) else resolved
+
+    def attribute(self, ref: values.Ref) -> str | None:
+        found = self.match(self._graph[ref.key].task)
+        return found.attribute(ref.attribute) if found else None
+
+    def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        def unless_gone(item: Item) -> list[Result]:
+            try:
+                return [work(item)]
+            except NotFound:
+                return []
+
+        with ThreadPoolExecutor(MOST_CHILDREN_AT_ONCE) as pool:
+            return [result for results in pool.map(unless_gone, items) for result in results]
+
+    def prefer(self, in_use: Iterable[Found[Task]]) -> None:
+        """Where two resources have one key, keep the one that others depend on."""
+        self._in_use = set(in_use)
+
+    def match(self, task: T) -> Found[T] | None:
+        """The resource that a task stands for, whoever owns it."""
+        key_fields = self.resolve(task.key_fields)
+        if key_fields is None:
+            return None
+        candidates = self.start(type(task)).result().get(key_of(type(task), key_fields), ())
+
+        def rank(found: Found[T]) -> tuple[bool, bool, bool, str]:
+            is_ours = found.owner == self.owner.id
+            is_named = found.id == task.known().get("id")
+            return not is_ours, not is_named, found not in self._in_use, found.id
+
+        return min(candidates, key=rank, default=None)

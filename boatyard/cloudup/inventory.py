@@ -1,0 +1,77 @@
+"""What discovery found, linked up: which resource uses which, and which are ours."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from boatyard.cloudup.ledger import Ledger
+from boatyard.tasks import values
+from boatyard.tasks.owner import Owner
+from boatyard.tasks.rules import PARENT
+from boatyard.tasks.task import Field, Found, Task, fields_of, key_fields_of, key_of
+
+Resource = Found[Task]
+
+
+class Inventory:
+    def __init__(self, resources: Iterable[Resource], owner: Owner, ledger: Ledger) -> None:
+        self.resources = list(resources)
+        self._owner = owner
+        self._ledger = ledger
+        self._by_id: dict[tuple[type, str], Resource] = {
+            (type(found.task), found.id): found for found in self.resources
+        }
+        self.users: dict[Resource, list[Resource]] = defaultdict(list)
+        """For each resource, those that hold its id."""
+        self.parent: dict[Resource, Resource] = {}
+        for found in self.resources:
+            for own in fields_of(type(found.task)):
+                for used in self._named_in(found, own):
+                    self.users[used].append(found)
+                    if own.has(PARENT):
+                        self.parent[found] = used
+
+    def _named_in(self, found: Resource, own: Field) -> Iterator[Resource]:
+        if own.refers_to:
+            for text in values.texts(getattr(found.task, own.name)):
+                if used := self._with_id(own, text):
+                    yield used
+
+    def _with_id(self, own: Field, text: str) -> Resource | None:
+        return next(filter(None, (self._by_id.get((kind, text)) for kind in own.refers_to)), None)
+
+    def key(self, found: Resource) -> str:
+        """Its key with the names of our own resources for their ids, as the ledger has it."""
+        key_fields: dict[str, Any] = {}
+        for own in key_fields_of(type(found.task)):
+
+            def link(text: str, own: Field = own) -> str:
+                used = self._with_id(own, text)
+                return used.task.ref() if used and not used.task.shared else text
+
+            key_fields[own.name] = values.map_texts(getattr(found.task, own.name), link)
+        return key_of(type(found.task), key_fields)
+
+    def is_ours(self, found: Resource) -> bool:
+        if found.task.shared:
+            return False
+        if found.task.marked or found.owner is not None:
+            return found.owner == self._owner.id
+        # The ledger goes by name, so it says nothing about the children of a namesake.
+        parent = self.parent.get(found)
+        if parent and parent.owner not in (None, self._owner.id) and not parent.task.shared:
+            return False
+        return self.key(found) in self._ledger.made
+
+    def has_our_parent(self, found: Resource) -> bool:
+        return found in self.parent and self.is_ours(self.parent[found])
+
+    def all_users(self, found: Resource) -> set[Resource]:
+        """Those that use it, directly or through others."""
+        seen: set[Resource] = set()
+        waiting = [found]
+        while waiting:
+            new = set(self.users.get(waiting.pop(), ())) - seen
+            seen |= new
+            waiting += new
+        return seen

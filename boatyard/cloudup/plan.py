@@ -1,0 +1,93 @@
+"""The plan: a list of changes, as a value. All that is shown of it comes from its JSON."""
+
+import enum
+from dataclasses import dataclass
+from typing import Any
+
+from boatyard.tasks import values
+from boatyard.tasks.compare import Difference
+from boatyard.tasks.lifecycle import Lifecycle
+from boatyard.tasks.owner import Owner
+from boatyard.tasks.task import Found, Task
+
+FORMAT = 1
+UNKNOWN = "(known after apply)"
+
+
+class Action(enum.StrEnum):
+    CREATE = "create"
+    UPDATE = "update"
+    REPLACE = "replace"
+    DELETE = "delete"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Change:
+    action: Action
+    kind: type[Task]
+    key: str
+    lifecycle: Lifecycle
+    differences: tuple[Difference, ...]
+    desired: Task | None = None
+    """With every reference filled in that can be before the apply."""
+    found: Found[Task] | None = None
+    ledger_key: str
+    key_fields: dict[str, Any]
+    """As the ledger keeps them."""
+
+    @property
+    def removes(self) -> bool:
+        return self.action in (Action.REPLACE, Action.DELETE)
+
+    @property
+    def makes(self) -> bool:
+        return self.action in (Action.CREATE, Action.REPLACE)
+
+    def to_json(self) -> dict[str, Any]:
+        result: dict[str, Any] = {
+            "action": self.action.value,
+            "kind": self.kind.kind(),
+            "key": self.key,
+            "lifecycle": self.lifecycle.value,
+            "fields": [difference_json(difference) for difference in self.differences],
+        }
+        if self.found and self.removes:
+            result["id"] = self.found.id
+            if self.kind.holds_data:
+                result["destroys_data"] = True
+        return result
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    owner: Owner
+    changes: tuple[Change, ...]
+    """In the order of their phases and keys."""
+    warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What an apply would do beside the changes."""
+    guards: tuple[str, ...] = ()
+    """Why it will not be applied without another flag."""
+
+    def to_json(self) -> dict[str, Any]:
+        actions = [change.action for change in self.changes]
+        optional = {"notes": list(self.notes), "guards": list(self.guards)}
+        return {
+            "format": FORMAT,
+            "cluster": self.owner.cluster,
+            "owner": self.owner.id,
+            "changes": [change.to_json() for change in self.changes],
+            "warnings": list(self.warnings),
+            "summary": {action.value: actions.count(action) for action in Action},
+            **{name: items for name, items in optional.items() if items},
+        }
+
+
+def difference_json(difference: Difference) -> dict[str, Any]:
+    result = {"path": difference.path, "before": difference.before, "after": difference.after}
+    if pending := values.references(difference.after):
+        result["after"] = values.plain(values.resolve(difference.after, lambda _: UNKNOWN))
+        result["known_after"] = sorted({ref.key for ref in pending})
+    if difference.forces_replacement:
+        result["forces_replacement"] = True
+    return result

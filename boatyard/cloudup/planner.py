@@ -1,0 +1,270 @@
+"""From the graph and what exists to the list of changes."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+
+from boatyard.clouds.errors import AccessDenied
+from boatyard.cloudup.discover import Discovery
+from boatyard.cloudup.inventory import Inventory, Resource
+from boatyard.cloudup.plan import Action, Change, difference_json
+from boatyard.errors import BoatyardError
+from boatyard.tasks import values
+from boatyard.tasks.compare import Difference, differences, our_part, settled
+from boatyard.tasks.graph import Node, TaskGraph
+from boatyard.tasks.lifecycle import Lifecycle, Phase
+from boatyard.tasks.rules import PARENT
+from boatyard.tasks.task import LookUp, Task, fields_of, key_of, named
+
+MOST_PROBLEMS_SHOWN = 12
+
+
+class PlanError(BoatyardError):
+    """No plan can be made that is both safe and true to the spec."""
+
+    def __init__(self, problems: Sequence[str]) -> None:
+        self.problems = list(dict.fromkeys(problems))
+        lines = self.problems[:MOST_PROBLEMS_SHOWN]
+        if more := len(self.problems) - len(lines):
+            lines.append(f"... and {more} more")
+        super().__init__("\n  ".join(["the plan stops here, and nothing was changed.", *lines]))
+
+
+class Planner:
+    def __init__(
+        self, graph: TaskGraph, kinds: Sequence[type[Task]], discovery: Discovery, *, unpin: bool
+    ) -> None:
+        self._graph = graph
+        self._discovery = discovery
+        self._unpin = unpin
+        self._changes: dict[str, Change] = {}
+        self._matched: set[Resource] = set()
+        self._problems: list[str] = []
+        self._denied: set[type[Task]] = set()
+        self.warnings: list[str] = []
+        self.listed: list[type[Task]] = []
+        self.inventory = self._take_inventory(kinds)
+
+    def changes(self) -> list[Change]:
+        for node in self._graph.in_order():
+            if _is_checked(node) and type(node.task) not in self._denied:
+                self._plan(node)
+        for change in self._pruned():
+            self._changes[change.key] = change
+        if self._problems:
+            raise PlanError(self._problems)
+        phases = list(Phase)
+        return sorted(self._changes.values(), key=lambda c: (phases.index(c.kind.phase), c.key))
+
+    def _take_inventory(self, kinds: Sequence[type[Task]]) -> Inventory:
+        """List the kinds that this run may prune, checks, or needs an id from, and no others."""
+        graph = self._graph
+        active = {key for n in graph if _is_checked(n) for key in (n.task.key, *n.refers_to)}
+        needed = {type(graph[key].task) for key in active}
+        needed.update(kind for kind in kinds if self._prunes(kind))
+        ordered = sorted(needed, key=lambda kind: kind.kind())
+        for kind in ordered:
+            self._discovery.start(kind)
+        resources: list[Resource] = []
+        for kind in ordered:
+            try:
+                resources += self._discovery.found(kind)
+                self.listed.append(kind)
+            except AccessDenied as error:
+                if graph.lifecycle_of(kind) is not Lifecycle.WARN_IF_INSUFFICIENT_ACCESS:
+                    raise
+                self._denied.add(kind)
+                self.warnings.append(f"{kind.kind()} is left as it is: {error}")
+        inventory = Inventory(resources, graph.owner, self._discovery.ledger)
+        self._discovery.prefer(inventory.users)
+        return inventory
+
+    def _prunes(self, kind: type[Task]) -> bool:
+        return self._graph.lifecycle_of(kind).writes and not issubclass(kind, LookUp)
+
+    def _plan(self, node: Node) -> None:
+        task = node.task
+        found = self._discovery.match(task)
+        desired = task.resolved(self._value)
+        if found is None:
+            if not node.lifecycle.writes:
+                self._problems.append(_missing(node))
+            elif self._can_be_completed(desired):
+                self._record(Action.CREATE, node, desired, None, differences(None, desired))
+            return
+
+        self._matched.add(found)
+        if self._is_someone_elses(node, found):
+            self._problems.append(_foreign(task.key, found))
+            return
+        written = self._discovery.ledger.entries.get(self._ledger_key(task), {})
+        actual = our_part(found.task, desired, written if node.lifecycle.writes else {})
+        kept = settled(desired, actual, unpin=self._unpin)
+        changed = [self._following_parent(task, one) for one in differences(actual, kept)]
+        if not changed:
+            return
+        if not node.lifecycle.writes:
+            self._report_difference(node, changed)
+        elif not (self.inventory.is_ours(found) or self.inventory.has_our_parent(found)):
+            self._problems.append(_foreign(task.key, found))
+        elif not self._can_be_completed(kept):
+            return
+        elif any(one.forces_replacement for one in changed):
+            self._record(Action.REPLACE, node, kept, found, changed)
+        elif problem := kept.problem_with_update(actual):
+            self._problems.append(f"{task.key}: {problem} It comes from {node.source}.")
+        else:
+            self._record(
+                Action.UPDATE, node, kept, dataclasses.replace(found, task=actual), changed
+            )
+
+    def _is_someone_elses(self, node: Node, found: Resource) -> bool:
+        if node.task.shared or not node.task.marked or found.owner == self._graph.owner.id:
+            return False
+        # What a run only reads may have been made by hand, but not by a namesake.
+        return node.lifecycle.writes or found.owner is not None
+
+    def _value(self, ref: values.Ref) -> str | None:
+        """What a reference will stand for, if that is known before the apply."""
+        task = self._graph[ref.key].task
+        change = self._changes.get(ref.key)
+        if change and change.action is Action.REPLACE and not task.creates_first:
+            # Even under the same name it is another resource, and its users must follow.
+            return None
+        if (change and change.makes) or type(task) in self._denied:
+            return task.known().get(ref.attribute)
+        return self._discovery.attribute(ref)
+
+    def _can_be_completed(self, desired: Task) -> bool:
+        """Whether each reference that is still open will be filled in by the apply."""
+        absent = sorted({ref.key for ref in desired.references()} - self._changes.keys())
+        for node in map(self._graph.__getitem__, absent):
+            if type(node.task) in self._denied:
+                self._problems.append(f"{desired.key} needs {node.task.key}, which cannot be read.")
+            elif isinstance(node.task, LookUp) or not node.lifecycle.writes:
+                self._problems.append(_missing(node))
+            elif not self._problems:
+                self._problems.append(f"{desired.key} needs a value that {node.task.key} lacks.")
+        return not absent
+
+    def _following_parent(self, task: Task, difference: Difference) -> Difference:
+        """A child goes with a parent that is replaced."""
+        own = next(own for own in fields_of(type(task)) if own.name == difference.field)
+        if own.has(PARENT):
+            for ref in values.references(difference.after):
+                if ref.key in self._changes and self._changes[ref.key].removes:
+                    return dataclasses.replace(difference, forces_replacement=True)
+        return difference
+
+    def _report_difference(self, node: Node, changed: list[Difference]) -> None:
+        details = "; ".join(
+            f"{one['path']} is {values.spell(one['before'])}, not {values.spell(one['after'])}"
+            for one in map(difference_json, changed)
+        )
+        why = "it is shared" if node.task.shared else f"its lifecycle is {node.lifecycle}"
+        message = f"{node.task.key} differs from the spec, and {why}: {details}"
+        is_error = node.lifecycle is Lifecycle.EXISTS_AND_VALIDATES
+        (self._problems if is_error else self.warnings).append(message)
+
+    def _ledger_fields(self, task: Task) -> dict[str, object]:
+        """Our own resources go by name, as they may not exist yet. Others' go by id."""
+
+        def id_if_shared(ref: values.Ref) -> str | None:
+            return self._discovery.attribute(ref) if self._graph[ref.key].task.shared else None
+
+        return named(values.resolve(task.key_fields, id_if_shared))
+
+    def _ledger_key(self, task: Task) -> str:
+        return key_of(type(task), self._ledger_fields(task))
+
+    def _record(
+        self,
+        action: Action,
+        node: Node,
+        desired: Task,
+        found: Resource | None,
+        changed: list[Difference],
+    ) -> None:
+        self._changes[node.task.key] = Change(
+            action=action,
+            kind=type(desired),
+            key=node.task.key,
+            lifecycle=node.lifecycle,
+            differences=tuple(changed),
+            desired=desired,
+            found=found,
+            ledger_key=self._ledger_key(node.task),
+            key_fields=self._ledger_fields(node.task),
+        )
+
+    def _pruned(self) -> Iterator[Change]:
+        """What is ours and no task stands for, and the unmarked parts of what goes."""
+        inventory = self.inventory
+        unwanted = {
+            found: None
+            for found in inventory.resources
+            if found not in self._matched and self._prunes(type(found.task))
+        }
+        replaced = {change.found for change in self._changes.values() if change.removes}
+
+        def goes(found: Resource) -> bool:
+            if found not in unwanted:
+                return found in replaced
+            parent = inventory.parent.get(found)
+            with_parent = not found.task.marked and parent is not None and goes(parent)
+            return with_parent or inventory.is_ours(found)
+
+        for found in unwanted:
+            if goes(found):
+                yield self._deletion(found)
+            elif inventory.has_our_parent(found) and (text := found.task.warning_if_foreign()):
+                self.warnings.append(f"{inventory.key(found)}: {text}")
+
+    def _deletion(self, found: Resource) -> Change:
+        key = self.inventory.key(found)
+        # A second resource with one key must not be taken for the first, in the ledger either.
+        if key in self._graph or key in self._changes:
+            key = f"{key}#{found.id}"
+        return Change(
+            action=Action.DELETE,
+            kind=type(found.task),
+            key=key,
+            lifecycle=self._graph.lifecycle_of(type(found.task)),
+            differences=tuple(differences(found.task, None)),
+            found=found,
+            ledger_key=key,
+            key_fields={},
+        )
+
+    def stale_ledger_keys(self) -> list[str]:
+        """Entries for what is gone, which must not make its successor ours."""
+        listed = {kind.kind() for kind in self.listed}
+        present = {self.inventory.key(found) for found in self.inventory.resources}
+        present.update(self._ledger_key(n.task) for n in self._graph if _is_checked(n))
+        ledger = self._discovery.ledger
+        keys = ledger.made.keys() | ledger.entries.keys()
+        return sorted(key for key in keys - present if key.partition("/")[0] in listed)
+
+
+def _is_checked(node: Node) -> bool:
+    """A look-up, like an ignored task, matters only to a task that needs a value from it."""
+    return node.lifecycle is not Lifecycle.IGNORE and not isinstance(node.task, LookUp)
+
+
+def _missing(node: Node) -> str:
+    if node.task.shared:
+        hint = node.task.hint_if_missing()
+        return f"{node.task.key} was not found. It comes from {node.source}. {hint}".strip()
+    return (
+        f"{node.task.key} does not exist, and its lifecycle in this run is {node.lifecycle}. "
+        f"Create it first, with --phase {node.task.phase} or with no --phase or override."
+    )
+
+
+def _foreign(key: str, found: Resource) -> str:
+    if found.owner is not None:
+        whose = f"belongs to another boatyard cluster (owner {found.owner}; another configBase?)"
+    elif found.task.marked:
+        whose = "bears no owner's mark, so kops or a person made it"
+    else:
+        whose = "differs from the spec, and the ledger does not list it as ours"
+    return f"{key} already exists as {found.id}, and {whose}. Rename ours, or remove that one."

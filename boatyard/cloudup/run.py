@@ -1,0 +1,128 @@
+"""One run on one cluster: a plan, and perhaps its apply. Every command goes through here."""
+
+import threading
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from boatyard.clouds.storage import Storage, open_storage
+from boatyard.cloudup.apply import Executor, Observer, Outcome
+from boatyard.cloudup.compile import compile_spec, owner_of
+from boatyard.cloudup.discover import Discovery, in_background
+from boatyard.cloudup.guards import data_guards
+from boatyard.cloudup.ledger import Ledger
+from boatyard.cloudup.plan import Action, Plan
+from boatyard.cloudup.planner import PlanError, Planner
+from boatyard.cloudup.platforms import PLATFORMS
+from boatyard.cloudup.schedule import Schedule
+from boatyard.spec.spec import Spec
+from boatyard.tasks.compare import entries_of
+from boatyard.tasks.graph import TaskGraph
+from boatyard.tasks.lifecycle import Lifecycles
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    lifecycles: Lifecycles = field(default_factory=Lifecycles)
+    allow_data_loss: Collection[str] = ()
+    refresh_images: bool = False
+
+
+@dataclass(frozen=True)
+class Run:
+    spec: Spec
+    plan: Plan
+    schedule: Schedule
+    cloud: Any
+    home: Storage
+    """boatyard's folder under `configBase`."""
+    ledger: Ledger
+    stale_ledger_keys: list[str]
+
+    def check_guards(self) -> None:
+        if self.plan.guards:
+            raise PlanError(self.plan.guards)
+
+    def apply(self, observe: Observer, stop: threading.Event | None = None) -> Outcome:
+        self.check_guards()
+        for key in self.stale_ledger_keys:
+            self.ledger.forget(key)
+        new_keys = self._note_intentions()
+        if self.ledger.version is None and (self.ledger.made or self.ledger.entries):
+            self.home.create()
+        self.ledger.write(self.home)
+        outcome = Executor(self.cloud, observe, stop or threading.Event()).run(self.schedule)
+        self._note_results(outcome, new_keys)
+        self.ledger.write(self.home)
+        return outcome
+
+    def _note_intentions(self) -> set[str]:
+        """Before any call, so that a crash cannot leave something of ours unlisted."""
+        new_keys = set()
+        for change in self.plan.changes:
+            if change.desired is None:
+                continue
+            if change.makes and not change.kind.marked:
+                if change.ledger_key not in self.ledger.made:
+                    new_keys.add(change.ledger_key)
+                self.ledger.made[change.ledger_key] = change.key_fields
+            for name, entries in entries_of(change.desired).items():
+                written = self.ledger.entries.setdefault(change.ledger_key, {})
+                written[name] = sorted({*written.get(name, ()), *entries})
+        return new_keys
+
+    def _note_results(self, outcome: Outcome, new_keys: set[str]) -> None:
+        for change in outcome.done:
+            if change.action is Action.DELETE:
+                self.ledger.forget(change.ledger_key)
+            elif change.desired and (entries := entries_of(change.desired)):
+                self.ledger.entries[change.ledger_key] = entries
+            else:
+                self.ledger.entries.pop(change.ledger_key, None)
+        for change in outcome.never_made:
+            if change.ledger_key in new_keys:
+                self.ledger.forget(change.ledger_key)
+
+
+def plan_update(spec: Spec, options: Options) -> Run:
+    return _plan(spec, compile_spec(spec, options.lifecycles), options, guarded=True)
+
+
+def plan_deletion(spec: Spec, options: Options) -> Run:
+    """Deleting a cluster is a plan against the empty graph."""
+    return _plan(spec, TaskGraph(owner_of(spec), options.lifecycles), options, guarded=False)
+
+
+def plan_difference(before: Spec, after: Spec, options: Options) -> Run:
+    """Only the changes that follow from one edit, and none that were pending before it."""
+    old, new = (compile_spec(spec, options.lifecycles) for spec in (before, after))
+    old_prints, new_prints = ({(n.task.key, n.fingerprint) for n in graph} for graph in (old, new))
+    edited = {key for key, _ in old_prints ^ new_prints}
+    return _plan(after, new, options, guarded=True, only=edited)
+
+
+def _plan(
+    spec: Spec, graph: TaskGraph, options: Options, *, guarded: bool, only: set[str] | None = None
+) -> Run:
+    platform = PLATFORMS[spec.cloud]
+    cloud = platform.connect(spec)
+    home = open_storage(spec.config_base, region=spec.region).child("boatyard")
+    discovery = Discovery(cloud, graph, in_background(lambda: Ledger.read(home)))
+    planner = Planner(graph, platform.kinds, discovery, unpin=options.refresh_images)
+    changes = [change for change in planner.changes() if only is None or change.key in only]
+    notes = []
+    writes = any(change.desired for change in changes)
+    if writes and discovery.ledger.version is None and not home.exists():
+        notes.append(
+            f"The bucket of {spec.config_base} does not exist. It will be created, private and "
+            "versioned."
+        )
+    plan = Plan(
+        owner=graph.owner,
+        changes=tuple(changes),
+        warnings=(*spec.warnings, *planner.warnings),
+        notes=tuple(notes),
+        guards=tuple(data_guards(changes, options.allow_data_loss)) if guarded else (),
+    )
+    schedule = Schedule(changes, graph, planner.inventory)
+    return Run(spec, plan, schedule, cloud, home, discovery.ledger, planner.stale_ledger_keys())
