@@ -1,5 +1,110 @@
+"""The VPC and its subnets."""
+
+from boatyard.model.aws import common, routing
 from boatyard.model.builder import Build
+from boatyard.spec.cluster import Subnet as SubnetSpec
+from boatyard.spec.cluster import SubnetType
+from boatyard.spec.group import Role
+from boatyard.spec.spec import Spec
+from boatyard.tasks.aws.dhcp_options import DHCPOptions, VPCDHCPOptionsAssociation
+from boatyard.tasks.aws.subnet import Subnet
+from boatyard.tasks.aws.subnet_tag import SubnetTag
+from boatyard.tasks.aws.vpc import VPC
+from boatyard.tasks.terraform import Call, Expression, identifier
 
 
 def network(b: Build) -> None:
-    pass
+    cluster = b.spec.cluster
+    if cluster.network_id:
+        cidr = cluster.network_cidr if cluster.given("network_cidr") else None
+        b.add(VPC(name=cluster.network_id, cidr=cidr, shared=True), cluster.at("network_id"))
+    else:
+        _own_vpc(b)
+    for subnet in cluster.subnets:
+        if subnet.id:
+            _shared_subnet(b, subnet)
+        else:
+            _own_subnet(b, subnet)
+    routing.public_routes(b)
+    routing.private_routes(b)
+    _outputs(b)
+
+
+def _own_vpc(b: Build) -> None:
+    spec, at = b.spec, b.spec.cluster.at("network_cidr")
+    tags = common.tags(spec, spec.name)
+    vpc = VPC(
+        name=spec.name,
+        cidr=spec.cluster.network_cidr,
+        ipv6=True,
+        dns_support=True,
+        dns_hostnames=True,
+        tags=tags,
+    )
+    domain = "ec2.internal" if spec.region == "us-east-1" else f"{spec.region}.compute.internal"
+    options = DHCPOptions(
+        name=spec.name, domain_name=domain, name_servers=("AmazonProvidedDNS",), tags=tags
+    )
+    b.add(vpc, at)
+    b.add(options, at)
+    b.add(
+        VPCDHCPOptionsAssociation(vpc=vpc.ref(), options=options.ref(), terraform_name=spec.name),
+        at,
+    )
+
+
+def _own_subnet(b: Build, subnet: SubnetSpec) -> None:
+    spec = b.spec
+    name = common.subnet_name(spec, subnet)
+    if spec.cluster.disable_subnet_tags:
+        tags = {"Name": name, **spec.cluster.cloud_labels}
+    else:
+        tags = {**common.tags(spec, name), "SubnetType": subnet.type.value, **_roles(spec, subnet)}
+    b.add(
+        Subnet(name=name, vpc=common.vpc(spec), zone=subnet.zone, cidr=subnet.cidr, tags=tags),
+        subnet.at(),
+    )
+
+
+def _shared_subnet(b: Build, subnet: SubnetSpec) -> None:
+    spec, at = b.spec, subnet.at("id")
+    name = common.subnet_name(spec, subnet)
+    shared = b.add(
+        Subnet(name=name, vpc=common.vpc(spec), zone=subnet.zone, cidr=subnet.cidr, shared=True), at
+    )
+    b.output_item("subnet_ids", shared.ref())
+    if spec.cluster.disable_subnet_tags:
+        return
+    tags = {f"kubernetes.io/cluster/{spec.name}": "shared", **_roles(spec, subnet)}
+    for tag, value in tags.items():
+        b.add(
+            SubnetTag(subnet=shared.ref(), tag=tag, value=value, terraform_name=f"{name}-{tag}"), at
+        )
+
+
+def _roles(spec: Spec, subnet: SubnetSpec) -> dict[str, str]:
+    """The tags by which Kubernetes picks subnets for its load balancers."""
+    public, internal = {"kubernetes.io/role/elb": "1"}, {"kubernetes.io/role/internal-elb": "1"}
+    if subnet.type is SubnetType.PRIVATE:
+        return internal
+    has_private = any(other.type is SubnetType.PRIVATE for other in spec.cluster.subnets)
+    return public if has_private else public | internal
+
+
+def _outputs(b: Build) -> None:
+    spec = b.spec
+    ipv6_range = common.vpc(spec, "ipv6_cidr_block")
+    length = Call("tonumber", Call("element", Call("split", "/", ipv6_range), 1))
+    b.output("cluster_name", spec.name)
+    b.output("region", spec.region)
+    b.output("vpc_id", common.vpc(spec))
+    b.output("vpc_cidr_block", common.vpc(spec, "cidr_block"))
+    b.output("vpc_ipv6_cidr_block", ipv6_range)
+    # A shared VPC may have no IPv6 range.
+    b.output("vpc_ipv6_cidr_length", Call("try", length, Expression("null")))
+    for subnet in spec.cluster.subnets:
+        b.output(identifier(f"subnet_{subnet.name}_id"), common.subnet(spec, subnet.name))
+    for group in spec.groups:
+        if group.role is Role.NODE:
+            for name in group.subnets:
+                b.output_item("node_subnet_ids", common.subnet(spec, name))

@@ -1,0 +1,109 @@
+import dataclasses
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
+
+from boatyard.clouds.aws import Aws, Json
+from boatyard.clouds.errors import CloudError
+from boatyard.clouds.retry import wait_until
+from boatyard.tasks.aws.base import Ec2Task
+from boatyard.tasks.aws.internet_gateway import InternetGateway
+from boatyard.tasks.aws.subnet import Subnet
+from boatyard.tasks.lifecycle import Phase
+from boatyard.tasks.rules import IMMUTABLE, RefTo
+from boatyard.tasks.task import Attributes, Found
+from boatyard.tasks.terraform import Resource
+
+GONE = ("deleted", "failed")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ElasticIP(Ec2Task):
+    """A fixed public address. Its id is the allocation's."""
+
+    phase = Phase.NETWORK
+    relies_on = (InternetGateway,)
+    resource_type = "elastic-ip"
+    listing = ("describe_addresses", "Addresses")
+    id_field, id_filter = "AllocationId", "allocation-id"
+    terraform_type = "aws_eip"
+
+    @classmethod
+    def read(cls, aws: Aws, item: Json) -> dict[str, Any]:
+        return {}
+
+    def create(self, aws: Aws) -> Attributes:
+        reply = aws.ec2.allocate_address(Domain="vpc", TagSpecifications=self.tag_specifications())
+        return {"id": reply["AllocationId"]}
+
+    @classmethod
+    def delete(cls, aws: Aws, found: Found[Self]) -> None:
+        aws.ec2.release_address(AllocationId=found.id)
+
+    def terraform(self) -> Resource:
+        return self.resource(domain="vpc")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NatGateway(Ec2Task):
+    """The way out to the internet for a zone's private subnets."""
+
+    phase = Phase.NETWORK
+    relies_on = (InternetGateway,)
+    resource_type = "natgateway"
+    listing = ("describe_nat_gateways", "NatGateways")
+    id_field, id_filter = "NatGatewayId", "nat-gateway-id"
+    filters_argument = "Filter"
+    terraform_type = "aws_nat_gateway"
+
+    subnet: Annotated[str, RefTo(Subnet), IMMUTABLE]
+    elastic_ip: Annotated[str, RefTo(ElasticIP), IMMUTABLE]
+
+    @classmethod
+    def read(cls, aws: Aws, item: Json) -> dict[str, Any] | None:
+        if item["State"] == "deleting":
+            # Until it is gone, its address can be neither used again nor released.
+            cls._wait_until_gone(aws, item["NatGatewayId"])
+            return None
+        if item["State"] in GONE:
+            return None
+        primary = (one for one in item["NatGatewayAddresses"] if one.get("IsPrimary", True))
+        address: Json = next(primary, {})
+        return {"subnet": item["SubnetId"], "elastic_ip": address.get("AllocationId", "")}
+
+    def create(self, aws: Aws) -> Attributes:
+        gateway_id = aws.ec2.create_nat_gateway(
+            SubnetId=self.subnet,
+            AllocationId=self.elastic_ip,
+            TagSpecifications=self.tag_specifications(),
+        )["NatGateway"]["NatGatewayId"]
+
+        def settled() -> Json | None:
+            listed = self.matching(aws, self.id_filter, [gateway_id])
+            return next((item for item in listed if item["State"] != "pending"), None)
+
+        gateway = wait_until(f"{gateway_id} to be available", settled)
+        if gateway["State"] != "available":
+            code = gateway.get("FailureCode", gateway["State"])
+            raise CloudError("ec2:CreateNatGateway", code, gateway.get("FailureMessage", ""))
+        return {"id": gateway_id}
+
+    @classmethod
+    def delete(cls, aws: Aws, found: Found[Self]) -> None:
+        aws.ec2.delete_nat_gateway(NatGatewayId=found.id)
+        cls._wait_until_gone(aws, found.id)
+
+    @classmethod
+    def _wait_until_gone(cls, aws: Aws, gateway_id: str) -> None:
+        def gone() -> bool:
+            listed = cls.matching(aws, cls.id_filter, [gateway_id])
+            return all(item["State"] in GONE for item in listed)
+
+        wait_until(f"{gateway_id} to be deleted", gone)
+
+    def terraform(self) -> Resource:
+        return self.resource(subnet_id=self.subnet, allocation_id=self.elastic_ip)
+
+    def terraform_data(self) -> Resource | None:
+        # A deleted namesake stays listed for an hour.
+        data = super().terraform_data()
+        return data and dataclasses.replace(data, body={**data.body, "state": "available"})

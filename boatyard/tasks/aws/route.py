@@ -1,0 +1,91 @@
+from collections.abc import Iterator, Set
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+from boatyard.clouds.aws import Aws, Json
+from boatyard.tasks.aws.internet_gateway import InternetGateway
+from boatyard.tasks.aws.nat_gateway import NatGateway
+from boatyard.tasks.aws.route_table import RouteTable
+from boatyard.tasks.lifecycle import Phase
+from boatyard.tasks.rules import CIDR, KEY, PARENT, UNCOMPARED, RefTo
+from boatyard.tasks.task import Attributes, Found, Scope, Task
+from boatyard.tasks.terraform import Resource
+
+# EC2's name and Terraform's for each sort of target.
+TARGET_TYPES = {
+    "GatewayId": "gateway_id",
+    "NatGatewayId": "nat_gateway_id",
+    "EgressOnlyInternetGatewayId": "egress_only_gateway_id",
+    "TransitGatewayId": "transit_gateway_id",
+    "VpcPeeringConnectionId": "vpc_peering_connection_id",
+    "NetworkInterfaceId": "network_interface_id",
+    "CarrierGatewayId": "carrier_gateway_id",
+    "LocalGatewayId": "local_gateway_id",
+    "CoreNetworkArn": "core_network_arn",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Route(Task):
+    """Where a route table sends the traffic for one range."""
+
+    phase = Phase.NETWORK
+    marked = False
+
+    table: Annotated[str, KEY, RefTo(RouteTable), PARENT]
+    destination: Annotated[str, KEY, CIDR]
+    target: Annotated[str, RefTo(InternetGateway, NatGateway)]
+    target_type: Annotated[str, UNCOMPARED] = "GatewayId"
+    """One of `TARGET_TYPES`."""
+    terraform_name: Annotated[str, UNCOMPARED] = ""
+
+    @classmethod
+    def discover(cls, aws: Aws, scope: Scope) -> Iterator[Found[Self]]:
+        tables = sorted(table.id for table in scope.found(RouteTable))
+        for table in RouteTable.matching(aws, RouteTable.id_filter, tables):
+            for item in table["Routes"]:
+                if route := cls._read(table["RouteTableId"], item):
+                    yield Found(route, route._id)
+
+    @classmethod
+    def _read(cls, table: str, item: Json) -> Self | None:
+        """`None` for a route that EC2 keeps itself: a local, propagated or endpoint route."""
+        destination = item.get("DestinationCidrBlock") or item.get("DestinationIpv6CidrBlock")
+        propagated = item.get("Origin") == "EnableVgwRoutePropagation"
+        if not destination or propagated or item.get("GatewayId") == "local":
+            return None
+        target_type = next((name for name in TARGET_TYPES if item.get(name)), "GatewayId")
+        target = item.get(target_type, "")
+        return cls(table=table, destination=destination, target=target, target_type=target_type)
+
+    @property
+    def _id(self) -> str:
+        return f"{self.table}_{self.destination}"
+
+    @property
+    def _is_ipv6(self) -> bool:
+        return ":" in self.destination
+
+    def _place(self) -> Json:
+        destination = "DestinationIpv6CidrBlock" if self._is_ipv6 else "DestinationCidrBlock"
+        return {"RouteTableId": self.table, destination: self.destination}
+
+    def create(self, aws: Aws) -> Attributes:
+        aws.ec2.create_route(**self._place(), **{self.target_type: self.target})
+        return {"id": self._id}
+
+    def update(self, aws: Aws, found: Found[Self], changed: Set[str]) -> None:
+        aws.ec2.replace_route(**self._place(), **{self.target_type: self.target})
+
+    @classmethod
+    def delete(cls, aws: Aws, found: Found[Self]) -> None:
+        aws.ec2.delete_route(**found.task._place())
+
+    def terraform(self) -> Resource:
+        destination = "destination_ipv6_cidr_block" if self._is_ipv6 else "destination_cidr_block"
+        body = {
+            "route_table_id": self.table,
+            destination: self.destination,
+            TARGET_TYPES[self.target_type]: self.target,
+        }
+        return Resource("aws_route", self.terraform_name, body)
