@@ -9,7 +9,7 @@ from boatyard.tasks.values import spell
 
 LISTS = ("Action", "NotAction", "Resource", "NotResource")
 PRINCIPALS = ("Principal", "NotPrincipal")
-ACCOUNT_ROOT = re.compile(r"arn:[\w-]+:iam::(\d+):root")
+ACCOUNT_ROOT = re.compile(r"\Aarn:[\w-]+:iam::(\d+):root\Z")
 
 
 def canonical_policy(document: str | dict[str, Any]) -> dict[str, Any]:

@@ -57,7 +57,8 @@ def _network(text: str) -> str:
 
 
 def _dns_name(text: str) -> str:
-    unescaped = re.sub(r"\\([0-7]{3})", lambda octal: chr(int(octal[1], 8)), text)
+    # An escaped backslash or digit stays, since it could spell a new escape.
+    unescaped = re.sub(r"\\(?!134|06)([0-7]{3})", lambda octal: chr(int(octal[1], 8)), text)
     return unescaped.rstrip(".").lower() if unescaped.isascii() else unescaped
 
 
