@@ -1,0 +1,77 @@
+"""Each folder in golden/ holds a spec, perhaps `arguments`, and what they must give.
+
+`make golden` writes `terraform/` and `preview.txt` anew.
+"""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+UPDATE = os.environ.get("UPDATE_GOLDEN") == "1"
+SCENARIOS = sorted(path.parent for path in Path(__file__).parent.glob("golden/*/cluster.yaml"))
+STALE = "If the change is meant, run `make golden` and review the diff."
+VPC, SUBNET, GROUP = (f"{kind}-0123456789abcdef0" for kind in ("vpc", "subnet", "sg"))
+
+each_scenario = pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda path: path.name)
+
+
+def arguments(scenario):
+    file = scenario / "arguments"
+    return file.read_text().split() if file.exists() else []
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def shared_network(ec2):
+    """Make what a spec shares, and return the real id for each id that the spec writes."""
+    vpc = ec2.create_vpc(CidrBlock="10.40.0.0/16")["Vpc"]["VpcId"]
+    ec2.modify_vpc_attribute(VpcId=vpc, EnableDnsHostnames={"Value": True})
+    gateway = ec2.create_internet_gateway()["InternetGateway"]["InternetGatewayId"]
+    ec2.attach_internet_gateway(InternetGatewayId=gateway, VpcId=vpc)
+    subnet = ec2.create_subnet(VpcId=vpc, CidrBlock="10.40.0.0/20", AvailabilityZone="us-east-1a")
+    group = ec2.create_security_group(VpcId=vpc, GroupName="shared", Description="Shared")
+    return {
+        VPC: vpc,
+        SUBNET: subnet["Subnet"]["SubnetId"],
+        GROUP: group["GroupId"],
+        "igw-0123456789abcdef0": gateway,
+    }
+
+
+def replaced(text, pairs):
+    for old, new in pairs:
+        text = text.replace(old, new)
+    return text
+
+
+@each_scenario
+def test_terraform(boatyard, scenario, tmp_path):
+    target = ["--target", "terraform", "--out", tmp_path]
+    boatyard("update", "cluster", "-f", scenario / "cluster.yaml", *target, *arguments(scenario))
+    if UPDATE:
+        shutil.rmtree(scenario / "terraform", ignore_errors=True)
+        shutil.copytree(tmp_path, scenario / "terraform")
+    actual, expected = contents(tmp_path), contents(scenario / "terraform")
+    assert actual["kubernetes.tf"].decode() == expected["kubernetes.tf"].decode(), STALE
+    assert actual == expected, STALE
+
+
+@each_scenario
+def test_preview(boatyard, aws, scenario):
+    spec = (scenario / "cluster.yaml").read_text("utf-8")
+    ids = shared_network(aws.client("ec2")) if VPC in spec else {}
+    # The sandbox draws its ids at random, so the expected text has fixed ones in their place.
+    (zone,) = aws.client("route53").list_hosted_zones()["HostedZones"]
+    ids["Z0123456789ABCDEF"] = zone["Id"].rpartition("/")[2]
+
+    given = replaced(spec, ids.items())
+    result = boatyard("update", "cluster", "-f", "-", *arguments(scenario), input=given)
+    preview = replaced(result.out, ((real, fixed) for fixed, real in ids.items()))
+    if UPDATE:
+        (scenario / "preview.txt").write_text(preview, "utf-8")
+    assert preview == (scenario / "preview.txt").read_text("utf-8"), STALE

@@ -1,0 +1,33 @@
+"""What works offline loads no cloud SDK. Each command runs in a new interpreter."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+SPEC = Path(__file__).parents[2] / "examples/aws-private.yaml"
+SDKS = {"boto3", "botocore", "googleapiclient"}
+
+
+def packages_loaded_by(*arguments, folder):
+    command = [sys.executable, "-X", "importtime", "-m", "boatyard", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=folder)
+    assert done.returncode == 0, done.stderr[-2000:]
+    return set(re.findall(r"(?m)^import time:.*\| +(\w+)", done.stderr))
+
+
+def test_help_loads_nothing_heavy(tmp_path):
+    loaded = packages_loaded_by("--help", folder=tmp_path)
+    assert "click" in loaded
+    assert not loaded & {*SDKS, "networkx", "pydantic"}
+
+
+@pytest.mark.parametrize(
+    "arguments", [["graph"], ["update", "cluster", "--target", "terraform", "--out", "out"]]
+)
+def test_offline_commands_load_no_sdk(tmp_path, arguments):
+    loaded = packages_loaded_by(*arguments, "-f", SPEC, "--state", tmp_path, folder=tmp_path)
+    assert "networkx" in loaded
+    assert not loaded & SDKS
