@@ -204,7 +204,12 @@ class LookUp(Task):
     shared: Annotated[bool, UNCOMPARED] = True
 
 
-@functools.cache
+def _once_per_kind(work: Callable[[type[Task]], Result]) -> Callable[[type[Task]], Result]:
+    """`functools.cache`, which mypy refuses for a class whose instances are hashed."""
+    return functools.cache(work)
+
+
+@_once_per_kind
 def fields_of(kind: type[Task]) -> tuple[Field, ...]:
     hints = typing.get_type_hints(kind, include_extras=True)
     result = []
@@ -224,7 +229,7 @@ def fields_of(kind: type[Task]) -> tuple[Field, ...]:
     return tuple(result)
 
 
-@functools.cache
+@_once_per_kind
 def key_fields_of(kind: type[Task]) -> tuple[Field, ...]:
     return tuple(own for own in fields_of(kind) if own.has(KEY))
 
