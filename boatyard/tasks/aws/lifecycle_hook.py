@@ -1,0 +1,69 @@
+from collections.abc import Iterator, Set
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+from boatyard.clouds.aws import Aws, Json
+from boatyard.tasks.aws.autoscaling_group import AutoscalingGroup
+from boatyard.tasks.lifecycle import Phase
+from boatyard.tasks.rules import KEY, PARENT, RefTo
+from boatyard.tasks.task import Attributes, Found, Scope, Task
+from boatyard.tasks.terraform import Resource
+
+
+@dataclass(frozen=True, kw_only=True)
+class AutoscalingLifecycleHook(Task):
+    """Holds a group's instance at a transition, until it is released or the time is up."""
+
+    phase = Phase.CLUSTER
+    marked = False
+
+    group: Annotated[str, KEY, RefTo(AutoscalingGroup), PARENT]
+    name: Annotated[str, KEY]
+    transition: str
+    timeout_seconds: int
+    default_result: str
+
+    @classmethod
+    def discover(cls, aws: Aws, scope: Scope) -> Iterator[Found[Self]]:
+        def listed(group: str) -> Json:
+            return aws.autoscaling.describe_lifecycle_hooks(AutoScalingGroupName=group)
+
+        for reply in scope.each(listed, [group.id for group in scope.found(AutoscalingGroup)]):
+            for item in reply["LifecycleHooks"]:
+                task = cls(
+                    group=item["AutoScalingGroupName"],
+                    name=item["LifecycleHookName"],
+                    transition=item["LifecycleTransition"],
+                    timeout_seconds=item["HeartbeatTimeout"],
+                    default_result=item["DefaultResult"],
+                )
+                yield Found(task, f"{task.group}/{task.name}")
+
+    def create(self, aws: Aws) -> Attributes:
+        aws.autoscaling.put_lifecycle_hook(
+            AutoScalingGroupName=self.group,
+            LifecycleHookName=self.name,
+            LifecycleTransition=self.transition,
+            HeartbeatTimeout=self.timeout_seconds,
+            DefaultResult=self.default_result,
+        )
+        return {"id": f"{self.group}/{self.name}"}
+
+    def update(self, aws: Aws, found: Found[Self], changed: Set[str]) -> None:
+        self.create(aws)
+
+    @classmethod
+    def delete(cls, aws: Aws, found: Found[Self]) -> None:
+        aws.autoscaling.delete_lifecycle_hook(
+            AutoScalingGroupName=found.task.group, LifecycleHookName=found.task.name
+        )
+
+    def terraform(self) -> Resource:
+        body = {
+            "name": self.name,
+            "autoscaling_group_name": self.group,
+            "lifecycle_transition": self.transition,
+            "heartbeat_timeout": self.timeout_seconds,
+            "default_result": self.default_result,
+        }
+        return Resource("aws_autoscaling_lifecycle_hook", self.name, body)
