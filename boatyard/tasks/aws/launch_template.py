@@ -1,0 +1,225 @@
+import base64
+import re
+from collections.abc import Iterator, Set
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Self
+
+from boatyard.clouds.aws import Aws, Json
+from boatyard.tasks.aws.base import OWNER_TAG, Ec2Task, Tags, tag_list, tag_map
+from boatyard.tasks.aws.iam_instance_profile import IAMInstanceProfile
+from boatyard.tasks.aws.security_group import SecurityGroup
+from boatyard.tasks.aws.ssh_key import SSHKey
+from boatyard.tasks.lifecycle import Phase
+from boatyard.tasks.rules import SET, PinnedBy, RefTo
+from boatyard.tasks.task import Attributes, Found, Scope
+from boatyard.tasks.terraform import Block, Call, File, Resource
+
+# A version's description records what the image's name stood for when the version was made.
+# It stands on users' templates, so its form can never change.
+RECORD = "{image_id} on {root_device} from {image_name}"
+RECORD_PATTERN = re.compile(r"(?P<image_id>ami-\S+) on (?P<root_device>\S+) from (?P<name>.+)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LaunchTemplate(Ec2Task):
+    """What a group's new instances are made from. Its latest version is the one that counts."""
+
+    phase = Phase.CLUSTER
+    resource_type = "launch-template"
+    listing = ("describe_launch_templates", "LaunchTemplates")
+    id_field, name_field = "LaunchTemplateId", "LaunchTemplateName"
+    id_filter = name_filter = "launch-template-name"
+    terraform_type = "aws_launch_template"
+
+    image_name: str
+    image_id: Annotated[str, PinnedBy("image_name")]
+    root_device: Annotated[str, PinnedBy("image_name")]
+    instance_type: str
+    root_volume_size: int
+    root_volume_type: str
+    root_volume_iops: int = 0
+    """0 where the volume's type has no such setting, and likewise the throughput."""
+    root_volume_throughput: int = 0
+    root_volume_encrypted: bool = True
+    root_volume_deleted_on_termination: bool = True
+    security_groups: Annotated[tuple[str, ...], SET, RefTo(SecurityGroup)]
+    public_ip: bool
+    instance_profile: Annotated[str, RefTo(IAMInstanceProfile)]
+    ssh_key: Annotated[str, RefTo(SSHKey)] = ""
+    http_endpoint: str = "enabled"
+    http_tokens: str = "required"
+    http_hop_limit: int = 1
+    monitoring: bool = False
+    instance_tags: Tags = field(default_factory=dict)
+    volume_tags: Tags = field(default_factory=dict)
+    user_data: str = ""
+
+    @classmethod
+    def discover(cls, aws: Aws, scope: Scope) -> Iterator[Found[Self]]:
+        listed = {item[cls.id_field]: item for _, item, _ in cls.listed(aws, scope)}
+        # With no template named, one listing has the latest version of them all.
+        for version in _versions(aws, Versions=["$Latest"]) if listed else ():
+            if item := listed.get(version[cls.id_field]):
+                tags = tag_map(item.get("Tags"))
+                fields = cls.read(aws, {**item, **version})
+                task = cls(name=item["LaunchTemplateName"], tags=tags, **fields)
+                yield Found(task, item[cls.id_field], tags.get(OWNER_TAG))
+
+    @classmethod
+    def read(cls, aws: Aws, item: Json) -> dict[str, Any]:
+        data = item["LaunchTemplateData"]
+        image_id = data.get("ImageId", "")
+        disks = {m["DeviceName"]: m.get("Ebs", {}) for m in data.get("BlockDeviceMappings", ())}
+        image_name, root_device = image_id, next(iter(disks), "")
+        if (record := _last_record(aws, item)) and record["image_id"] == image_id:
+            image_name, root_device = record["name"], record["root_device"]
+        root = disks.get(root_device, {})
+        interface: Json = next(iter(data.get("NetworkInterfaces", ())), {})
+        profile = data.get("IamInstanceProfile", {})
+        metadata = data.get("MetadataOptions", {})
+        tags = {s["ResourceType"]: s.get("Tags") for s in data.get("TagSpecifications", ())}
+        return {
+            "image_name": image_name,
+            "image_id": image_id,
+            "root_device": root_device,
+            "instance_type": data.get("InstanceType", ""),
+            "root_volume_size": root.get("VolumeSize", 0),
+            "root_volume_type": root.get("VolumeType", ""),
+            "root_volume_iops": root.get("Iops", 0),
+            "root_volume_throughput": root.get("Throughput", 0),
+            "root_volume_encrypted": root.get("Encrypted", False),
+            "root_volume_deleted_on_termination": root.get("DeleteOnTermination", False),
+            "security_groups": interface.get("Groups", ()),
+            "public_ip": interface.get("AssociatePublicIpAddress"),
+            "instance_profile": profile.get("Name") or profile.get("Arn", ""),
+            "ssh_key": data.get("KeyName", ""),
+            "http_endpoint": metadata.get("HttpEndpoint", "enabled"),
+            "http_tokens": metadata.get("HttpTokens", "optional"),
+            "http_hop_limit": metadata.get("HttpPutResponseHopLimit", 1),
+            "monitoring": data.get("Monitoring", {}).get("Enabled", False),
+            "instance_tags": tag_map(tags.get("instance")),
+            "volume_tags": tag_map(tags.get("volume")),
+            "user_data": base64.b64decode(data.get("UserData", "")).decode(errors="replace"),
+        }
+
+    def create(self, aws: Aws) -> Attributes:
+        reply = aws.ec2.create_launch_template(
+            LaunchTemplateName=self.name,
+            VersionDescription=self._record(),
+            LaunchTemplateData=self._data(),
+            TagSpecifications=self.tag_specifications(),
+        )
+        return {"id": reply["LaunchTemplate"]["LaunchTemplateId"]}
+
+    def update(self, aws: Aws, found: Found[Self], changed: Set[str]) -> None:
+        super().update(aws, found, changed)
+        if changed - {"tags"}:
+            aws.ec2.create_launch_template_version(
+                LaunchTemplateId=found.id,
+                VersionDescription=self._record(),
+                LaunchTemplateData=self._data(),
+            )
+
+    def _record(self) -> str:
+        return RECORD.format_map(self.content())
+
+    def _launch_tags(self) -> dict[str, Tags]:
+        by_type = {"instance": self.instance_tags, "volume": self.volume_tags}
+        return {resource_type: tags for resource_type, tags in by_type.items() if tags}
+
+    def _data(self) -> Json:
+        root = _given(
+            VolumeSize=self.root_volume_size,
+            VolumeType=self.root_volume_type,
+            Iops=self.root_volume_iops or None,
+            Throughput=self.root_volume_throughput or None,
+            Encrypted=self.root_volume_encrypted,
+            DeleteOnTermination=self.root_volume_deleted_on_termination,
+        )
+        interface = {
+            "DeviceIndex": 0,
+            "AssociatePublicIpAddress": self.public_ip,
+            "DeleteOnTermination": True,
+            "Groups": list(self.security_groups),
+        }
+        return _given(
+            ImageId=self.image_id,
+            InstanceType=self.instance_type,
+            BlockDeviceMappings=[{"DeviceName": self.root_device, "Ebs": root}],
+            NetworkInterfaces=[interface],
+            IamInstanceProfile={"Name": self.instance_profile},
+            KeyName=self.ssh_key or None,
+            MetadataOptions={
+                "HttpEndpoint": self.http_endpoint,
+                "HttpTokens": self.http_tokens,
+                "HttpPutResponseHopLimit": self.http_hop_limit,
+            },
+            Monitoring={"Enabled": self.monitoring},
+            TagSpecifications=[
+                {"ResourceType": resource_type, "Tags": tag_list(tags)}
+                for resource_type, tags in self._launch_tags().items()
+            ],
+            UserData=base64.b64encode(self.user_data.encode()).decode() or None,
+        )
+
+    @classmethod
+    def delete(cls, aws: Aws, found: Found[Self]) -> None:
+        aws.ec2.delete_launch_template(LaunchTemplateId=found.id)
+
+    def terraform(self) -> Resource:
+        root = Block(
+            volume_size=self.root_volume_size,
+            volume_type=self.root_volume_type,
+            iops=self.root_volume_iops or None,
+            throughput=self.root_volume_throughput or None,
+            encrypted=self.root_volume_encrypted,
+            delete_on_termination=self.root_volume_deleted_on_termination,
+        )
+        user_data = File(f"aws_launch_template_{self.name}_user_data", self.user_data.encode())
+        return self.resource(
+            name=self.name,
+            description=self._record(),
+            image_id=self.image_id,
+            instance_type=self.instance_type,
+            key_name=self.ssh_key or None,
+            user_data=Call("filebase64", user_data) if self.user_data else None,
+            block_device_mappings=Block(device_name=self.root_device, ebs=root),
+            network_interfaces=Block(
+                device_index=0,
+                associate_public_ip_address=self.public_ip,
+                delete_on_termination=True,
+                security_groups=self.security_groups,
+            ),
+            iam_instance_profile=Block(name=self.instance_profile),
+            metadata_options=Block(
+                http_endpoint=self.http_endpoint,
+                http_tokens=self.http_tokens,
+                http_put_response_hop_limit=self.http_hop_limit,
+            ),
+            monitoring=Block(enabled=self.monitoring),
+            tag_specifications=[
+                Block(resource_type=resource_type, tags=tags)
+                for resource_type, tags in self._launch_tags().items()
+            ],
+        )
+
+
+def _given(**values: Any) -> Json:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _versions(aws: Aws, **search: Any) -> Iterator[Json]:
+    return aws.ec2.all("describe_launch_template_versions", "LaunchTemplateVersions", **search)
+
+
+def _last_record(aws: Aws, latest: Json) -> re.Match[str] | None:
+    """A version that someone else made has no record, and may well have kept our image."""
+
+    def record(version: Json) -> re.Match[str] | None:
+        return RECORD_PATTERN.fullmatch(version.get("VersionDescription", ""))
+
+    if record(latest) or OWNER_TAG not in tag_map(latest.get("Tags")):
+        return record(latest)
+    history = _versions(aws, LaunchTemplateId=latest["LaunchTemplateId"])
+    newest_first = sorted(history, key=lambda version: -version["VersionNumber"])
+    return next(filter(None, map(record, newest_first)), None)
