@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Self
 
 from boatyard.clouds.aws import Aws, Json
+from boatyard.clouds.errors import AlreadyExists, CloudError
 from boatyard.errors import BoatyardError
 from boatyard.tasks.aws.load_balancer import NetworkLoadBalancer
 from boatyard.tasks.lifecycle import Phase
@@ -85,6 +86,13 @@ class DNSName(Task):
     @classmethod
     def discover(cls, aws: Aws, scope: Scope) -> Iterator[Found[Self]]:
         keys = [scope.resolve(task.key_fields) for task in scope.wanted(cls)]
+        domains = {zone.id: zone.attributes["name"] for zone in scope.found(DNSZone)}
+        for key in filter(None, keys):
+            if not _lies_in(key["name"], domain := domains[key["zone"]]):
+                raise BoatyardError(
+                    f"{key['name']} is not in {domain}, the hosted zone {key['zone']}. "
+                    "Change the cluster's dnsZone."
+                )
         keys += [dict(key) for key in scope.remembered(cls)]
         sought = {(key["zone"], key["name"], key["type"]) for key in keys if key}
 
@@ -115,7 +123,13 @@ class DNSName(Task):
 
     def create(self, aws: Aws) -> Attributes:
         # Unlike UPSERT, this fails if someone else has made the record in the meantime.
-        _change(aws, self.zone, CREATE=self._record())
+        try:
+            _change(aws, self.zone, CREATE=self._record())
+        except CloudError as error:
+            # Route 53 has one code for every refusal. This one must keep theirs out of the ledger.
+            if "already exists" in error.detail:
+                raise AlreadyExists(error.call, error.code, error.detail) from error
+            raise
         return {"id": self._id}
 
     def update(self, aws: Aws, found: Found[Self], changed: Set[str]) -> None:

@@ -75,6 +75,10 @@ class NetworkLoadBalancer(TaggedTask):
     def update(self, aws: Aws, found: Found[Self], changed: Set[str]) -> None:
         elb.update_tags(aws, self, found)
         if "subnets" in changed:
+            kept = tuple(subnet for subnet in self.subnets if subnet in found.task.subnets)
+            # A zone can get another subnet only after it has been taken away.
+            if kept and kept not in (self.subnets, found.task.subnets):
+                aws.elbv2.set_subnets(LoadBalancerArn=found.id, Subnets=kept)
             aws.elbv2.set_subnets(LoadBalancerArn=found.id, Subnets=self.subnets)
         if "security_groups" in changed:
             groups = self.security_groups
