@@ -36,7 +36,7 @@ def texts(value: Any) -> Iterator[str]:
         for item in value.values():
             yield from texts(item)
     elif dataclasses.is_dataclass(value):
-        yield from texts(vars(value))
+        yield from texts(_fields(value))
 
 
 def map_texts(value: Any, change: Callable[[str], str]) -> Any:
@@ -47,7 +47,7 @@ def map_texts(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
         return {name: map_texts(item, change) for name, item in value.items()}
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return dataclasses.replace(value, **map_texts(vars(value), change))
+        return dataclasses.replace(value, **map_texts(_fields(value), change))
     return value
 
 
@@ -74,10 +74,14 @@ def plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {name: plain(item) for name, item in value.items()}
     if dataclasses.is_dataclass(value):
-        return {name: plain(item) for name, item in vars(value).items() if item is not None}
+        return {name: plain(item) for name, item in _fields(value).items() if item is not None}
     return value
 
 
 def spell(value: Any) -> str:
     """One spelling for each value, to sort and hash by."""
     return json.dumps(plain(value), sort_keys=True, ensure_ascii=False, separators=(",", ":"))
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    return {own.name: getattr(value, own.name) for own in dataclasses.fields(value)}
