@@ -175,11 +175,14 @@ class Service:
 
     def _send(self, call: str, method: str, arguments: Json) -> Json:
         from botocore.exceptions import BotoCoreError, ClientError
+        from botocore.parsers import ResponseParserError
 
         try:
             reply: Json = getattr(self._client, method)(**arguments)
         except ClientError as error:
             raise classify(call, error.response) from error
+        except ResponseParserError as error:
+            raise errors.Unavailable(call, "BadReply", "the reply is not from AWS' API") from error
         except BotoCoreError as error:
             raise self._transport_error(call, error) from error
         return reply
