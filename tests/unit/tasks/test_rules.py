@@ -1,8 +1,10 @@
 import json
+from itertools import pairwise
 from urllib.parse import quote
 
 import pytest
 
+from boatyard.tasks import values
 from boatyard.tasks.compare import differences
 from boatyard.tasks.policy import canonical_policy
 from boatyard.tasks.rules import version_order
@@ -90,4 +92,12 @@ def test_a_value_is_canonical_again_once_its_references_are_filled_in():
 
 def test_versions_are_ordered_by_number():
     versions = ["1.9", "1.33", "1.33.1-gke.9", "1.33.1-gke.20", "1.34.1-gke.100"]
-    assert sorted(versions[::-1], key=version_order) == versions
+    for lower, higher in pairwise(versions):
+        assert version_order(lower) < version_order(higher)
+
+
+def test_a_whole_task_is_a_value_even_once_its_key_is_cached():
+    task = Network(name="n", parent=Network.ref_to("parent"))
+    assert task.key == "Network/n"
+    assert values.resolve(task, lambda ref: "net-1") == Network(name="n", parent="net-1")
+    assert "key" not in values.plain(task)
