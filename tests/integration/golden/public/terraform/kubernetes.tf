@@ -1,0 +1,1422 @@
+# Written by boatyard. Change the cluster's spec and render again: edits here are overwritten.
+
+terraform {
+  required_version = ">= 1.5.0"
+
+  required_providers {
+    aws = {
+      source  = "hashicorp/aws"
+      version = ">= 6.0.0, < 7.0.0"
+    }
+  }
+}
+
+provider "aws" {
+  region = "us-east-1"
+}
+
+locals {
+  cluster_name                 = "dev.example.com"
+  master_autoscaling_group_ids = [aws_autoscaling_group.control-plane-masters-dev-example-com.id]
+  master_security_group_ids    = [aws_security_group.masters-dev-example-com.id]
+  masters_role_arn             = aws_iam_role.masters-dev-example-com.arn
+  masters_role_name            = aws_iam_role.masters-dev-example-com.name
+  node_autoscaling_group_ids   = [aws_autoscaling_group.nodes-dev-example-com.id]
+  node_security_group_ids      = [aws_security_group.nodes-dev-example-com.id]
+  node_subnet_ids              = [aws_subnet.us-east-1a-dev-example-com.id]
+  nodes_role_arn               = aws_iam_role.nodes-dev-example-com.arn
+  nodes_role_name              = aws_iam_role.nodes-dev-example-com.name
+  region                       = "us-east-1"
+  route_table_public_id        = aws_route_table.dev-example-com.id
+  subnet_us-east-1a_id         = aws_subnet.us-east-1a-dev-example-com.id
+  vpc_cidr_block               = aws_vpc.dev-example-com.cidr_block
+  vpc_id                       = aws_vpc.dev-example-com.id
+  vpc_ipv6_cidr_block          = aws_vpc.dev-example-com.ipv6_cidr_block
+  vpc_ipv6_cidr_length         = try(tonumber(element(split("/", aws_vpc.dev-example-com.ipv6_cidr_block), 1)), null)
+}
+
+output "cluster_name" {
+  value = local.cluster_name
+}
+
+output "master_autoscaling_group_ids" {
+  value = local.master_autoscaling_group_ids
+}
+
+output "master_security_group_ids" {
+  value = local.master_security_group_ids
+}
+
+output "masters_role_arn" {
+  value = local.masters_role_arn
+}
+
+output "masters_role_name" {
+  value = local.masters_role_name
+}
+
+output "node_autoscaling_group_ids" {
+  value = local.node_autoscaling_group_ids
+}
+
+output "node_security_group_ids" {
+  value = local.node_security_group_ids
+}
+
+output "node_subnet_ids" {
+  value = local.node_subnet_ids
+}
+
+output "nodes_role_arn" {
+  value = local.nodes_role_arn
+}
+
+output "nodes_role_name" {
+  value = local.nodes_role_name
+}
+
+output "region" {
+  value = local.region
+}
+
+output "route_table_public_id" {
+  value = local.route_table_public_id
+}
+
+output "subnet_us-east-1a_id" {
+  value = local.subnet_us-east-1a_id
+}
+
+output "vpc_cidr_block" {
+  value = local.vpc_cidr_block
+}
+
+output "vpc_id" {
+  value = local.vpc_id
+}
+
+output "vpc_ipv6_cidr_block" {
+  value = local.vpc_ipv6_cidr_block
+}
+
+output "vpc_ipv6_cidr_length" {
+  value = local.vpc_ipv6_cidr_length
+}
+
+data "aws_ami" "ubuntu-resolute-26-04-amd64-server-_-fbfb70b8" {
+  owners             = ["099720109477"]
+  most_recent        = true
+  include_deprecated = true
+
+  filter {
+    name   = "name"
+    values = ["ubuntu/images/hvm-ssd-gp3/ubuntu-resolute-26.04-amd64-server-*"]
+  }
+
+  filter {
+    name   = "state"
+    values = ["available"]
+  }
+}
+
+data "aws_caller_identity" "current" {}
+
+data "aws_route53_zone" "example-com" {
+  name         = "example.com"
+  private_zone = false
+}
+
+resource "aws_autoscaling_group" "control-plane-masters-dev-example-com" {
+  name                  = "control-plane.masters.dev.example.com"
+  min_size              = 1
+  max_size              = 1
+  vpc_zone_identifier   = [aws_subnet.us-east-1a-dev-example-com.id]
+  max_instance_lifetime = 0
+  metrics_granularity   = "1Minute"
+  target_group_arns     = [aws_lb_target_group.tcp-dev-example-com-go11r1.id]
+
+  enabled_metrics = [
+    "GroupDesiredCapacity",
+    "GroupInServiceInstances",
+    "GroupMaxSize",
+    "GroupMinSize",
+    "GroupPendingInstances",
+    "GroupStandbyInstances",
+    "GroupTerminatingInstances",
+    "GroupTotalInstances",
+  ]
+
+  depends_on = [
+    aws_iam_instance_profile.masters-dev-example-com,
+    aws_iam_role.masters-dev-example-com,
+    aws_iam_role_policy.masters-dev-example-com,
+  ]
+
+  launch_template {
+    id      = aws_launch_template.control-plane-masters-dev-example-com.id
+    version = "$Latest"
+  }
+
+  tag {
+    key                 = "KubernetesCluster"
+    value               = "dev.example.com"
+    propagate_at_launch = true
+  }
+
+  tag {
+    key                 = "Name"
+    value               = "control-plane.masters.dev.example.com"
+    propagate_at_launch = true
+  }
+
+  tag {
+    key                 = "aws-node-termination-handler/managed"
+    value               = ""
+    propagate_at_launch = true
+  }
+
+  tag {
+    key                 = "boatyard.io/cluster/dev.example.com"
+    value               = "control-plane.masters.dev.example.com"
+    propagate_at_launch = false
+  }
+
+  tag {
+    key                 = "boatyard.io/owner"
+    value               = "4bd36e8a6808314b"
+    propagate_at_launch = false
+  }
+
+  tag {
+    key                 = "k8s.io/cluster-autoscaler/node-template/label/node-role.kubernetes.io/control-plane"
+    value               = ""
+    propagate_at_launch = true
+  }
+
+  tag {
+    key                 = "k8s.io/cluster-autoscaler/node-template/label/node.kubernetes.io/exclude-from-external-load-balancers"
+    value               = ""
+    propagate_at_launch = true
+  }
+
+  tag {
+    key                 = "k8s.io/role/control-plane"
+    value               = "1"
+    propagate_at_launch = true
+  }
+
+  tag {
+    key                 = "k8s.io/role/master"
+    value               = "1"
+    propagate_at_launch = true
+  }
+
+  tag {
+    key                 = "kops.k8s.io/instancegroup"
+    value               = "control-plane"
+    propagate_at_launch = true
+  }
+
+  tag {
+    key                 = "kubernetes.io/cluster/dev.example.com"
+    value               = "owned"
+    propagate_at_launch = true
+  }
+}
+
+resource "aws_autoscaling_group" "nodes-dev-example-com" {
+  name                  = "nodes.dev.example.com"
+  min_size              = 1
+  max_size              = 2
+  vpc_zone_identifier   = [aws_subnet.us-east-1a-dev-example-com.id]
+  max_instance_lifetime = 0
+  metrics_granularity   = "1Minute"
+
+  enabled_metrics = [
+    "GroupDesiredCapacity",
+    "GroupInServiceInstances",
+    "GroupMaxSize",
+    "GroupMinSize",
+    "GroupPendingInstances",
+    "GroupStandbyInstances",
+    "GroupTerminatingInstances",
+    "GroupTotalInstances",
+  ]
+
+  depends_on = [
+    aws_iam_instance_profile.nodes-dev-example-com,
+    aws_iam_role.nodes-dev-example-com,
+    aws_iam_role_policy.nodes-dev-example-com,
+  ]
+
+  launch_template {
+    id      = aws_launch_template.nodes-dev-example-com.id
+    version = "$Latest"
+  }
+
+  tag {
+    key                 = "KubernetesCluster"
+    value               = "dev.example.com"
+    propagate_at_launch = true
+  }
+
+  tag {
+    key                 = "Name"
+    value               = "nodes.dev.example.com"
+    propagate_at_launch = true
+  }
+
+  tag {
+    key                 = "aws-node-termination-handler/managed"
+    value               = ""
+    propagate_at_launch = true
+  }
+
+  tag {
+    key                 = "boatyard.io/cluster/dev.example.com"
+    value               = "nodes.dev.example.com"
+    propagate_at_launch = false
+  }
+
+  tag {
+    key                 = "boatyard.io/owner"
+    value               = "4bd36e8a6808314b"
+    propagate_at_launch = false
+  }
+
+  tag {
+    key                 = "k8s.io/cluster-autoscaler/node-template/label/node-role.kubernetes.io/node"
+    value               = ""
+    propagate_at_launch = true
+  }
+
+  tag {
+    key                 = "k8s.io/role/node"
+    value               = "1"
+    propagate_at_launch = true
+  }
+
+  tag {
+    key                 = "kops.k8s.io/instancegroup"
+    value               = "nodes"
+    propagate_at_launch = true
+  }
+
+  tag {
+    key                 = "kubernetes.io/cluster/dev.example.com"
+    value               = "owned"
+    propagate_at_launch = true
+  }
+}
+
+resource "aws_autoscaling_lifecycle_hook" "control-plane-NTHLifecycleHook" {
+  name                   = "control-plane-NTHLifecycleHook"
+  autoscaling_group_name = aws_autoscaling_group.control-plane-masters-dev-example-com.id
+  lifecycle_transition   = "autoscaling:EC2_INSTANCE_TERMINATING"
+  heartbeat_timeout      = 300
+  default_result         = "CONTINUE"
+}
+
+resource "aws_autoscaling_lifecycle_hook" "nodes-NTHLifecycleHook" {
+  name                   = "nodes-NTHLifecycleHook"
+  autoscaling_group_name = aws_autoscaling_group.nodes-dev-example-com.id
+  lifecycle_transition   = "autoscaling:EC2_INSTANCE_TERMINATING"
+  heartbeat_timeout      = 300
+  default_result         = "CONTINUE"
+}
+
+resource "aws_cloudwatch_event_rule" "dev-example-com-ASGLifecycle" {
+  name        = "dev.example.com-ASGLifecycle"
+  description = "boatyard.io/owner=4bd36e8a6808314b"
+  state       = "ENABLED"
+
+  event_pattern = jsonencode({
+    "detail-type" = ["EC2 Instance-terminate Lifecycle Action"]
+    "source"      = ["aws.autoscaling"]
+  })
+
+  tags = {
+    "KubernetesCluster"                     = "dev.example.com"
+    "Name"                                  = "dev.example.com-ASGLifecycle"
+    "boatyard.io/cluster/dev.example.com"   = "dev.example.com-ASGLifecycle"
+    "boatyard.io/owner"                     = "4bd36e8a6808314b"
+    "kubernetes.io/cluster/dev.example.com" = "owned"
+  }
+}
+
+resource "aws_cloudwatch_event_rule" "dev-example-com-InstanceScheduledChange" {
+  name        = "dev.example.com-InstanceScheduledChange"
+  description = "boatyard.io/owner=4bd36e8a6808314b"
+  state       = "ENABLED"
+
+  event_pattern = jsonencode({
+    "detail" = {
+      eventTypeCategory = ["scheduledChange"]
+      service           = ["EC2"]
+    }
+    "detail-type" = ["AWS Health Event"]
+    "source"      = ["aws.health"]
+  })
+
+  tags = {
+    "KubernetesCluster"                     = "dev.example.com"
+    "Name"                                  = "dev.example.com-InstanceScheduledChange"
+    "boatyard.io/cluster/dev.example.com"   = "dev.example.com-InstanceScheduledChange"
+    "boatyard.io/owner"                     = "4bd36e8a6808314b"
+    "kubernetes.io/cluster/dev.example.com" = "owned"
+  }
+}
+
+resource "aws_cloudwatch_event_rule" "dev-example-com-InstanceStateChange" {
+  name        = "dev.example.com-InstanceStateChange"
+  description = "boatyard.io/owner=4bd36e8a6808314b"
+  state       = "ENABLED"
+
+  event_pattern = jsonencode({
+    "detail-type" = ["EC2 Instance State-change Notification"]
+    "source"      = ["aws.ec2"]
+  })
+
+  tags = {
+    "KubernetesCluster"                     = "dev.example.com"
+    "Name"                                  = "dev.example.com-InstanceStateChange"
+    "boatyard.io/cluster/dev.example.com"   = "dev.example.com-InstanceStateChange"
+    "boatyard.io/owner"                     = "4bd36e8a6808314b"
+    "kubernetes.io/cluster/dev.example.com" = "owned"
+  }
+}
+
+resource "aws_cloudwatch_event_rule" "dev-example-com-SpotInterruption" {
+  name        = "dev.example.com-SpotInterruption"
+  description = "boatyard.io/owner=4bd36e8a6808314b"
+  state       = "ENABLED"
+
+  event_pattern = jsonencode({
+    "detail-type" = ["EC2 Spot Instance Interruption Warning"]
+    "source"      = ["aws.ec2"]
+  })
+
+  tags = {
+    "KubernetesCluster"                     = "dev.example.com"
+    "Name"                                  = "dev.example.com-SpotInterruption"
+    "boatyard.io/cluster/dev.example.com"   = "dev.example.com-SpotInterruption"
+    "boatyard.io/owner"                     = "4bd36e8a6808314b"
+    "kubernetes.io/cluster/dev.example.com" = "owned"
+  }
+}
+
+resource "aws_cloudwatch_event_target" "dev-example-com-ASGLifecycle-Target" {
+  rule      = aws_cloudwatch_event_rule.dev-example-com-ASGLifecycle.name
+  target_id = "1"
+  arn       = aws_sqs_queue.dev-example-com-nth.arn
+}
+
+resource "aws_cloudwatch_event_target" "dev-example-com-InstanceScheduledChange-Target" {
+  rule      = aws_cloudwatch_event_rule.dev-example-com-InstanceScheduledChange.name
+  target_id = "1"
+  arn       = aws_sqs_queue.dev-example-com-nth.arn
+}
+
+resource "aws_cloudwatch_event_target" "dev-example-com-InstanceStateChange-Target" {
+  rule      = aws_cloudwatch_event_rule.dev-example-com-InstanceStateChange.name
+  target_id = "1"
+  arn       = aws_sqs_queue.dev-example-com-nth.arn
+}
+
+resource "aws_cloudwatch_event_target" "dev-example-com-SpotInterruption-Target" {
+  rule      = aws_cloudwatch_event_rule.dev-example-com-SpotInterruption.name
+  target_id = "1"
+  arn       = aws_sqs_queue.dev-example-com-nth.arn
+}
+
+resource "aws_ebs_volume" "a-etcd-events-dev-example-com" {
+  availability_zone = "us-east-1a"
+  size              = 20
+  type              = "gp3"
+  iops              = 3000
+  throughput        = 125
+  encrypted         = true
+
+  tags = {
+    "KubernetesCluster"                     = "dev.example.com"
+    "Name"                                  = "a.etcd-events.dev.example.com"
+    "boatyard.io/cluster/dev.example.com"   = "a.etcd-events.dev.example.com"
+    "boatyard.io/owner"                     = "4bd36e8a6808314b"
+    "k8s.io/role/control-plane"             = "1"
+    "k8s.io/role/master"                    = "1"
+    "kubernetes.io/cluster/dev.example.com" = "owned"
+  }
+}
+
+resource "aws_ebs_volume" "a-etcd-main-dev-example-com" {
+  availability_zone = "us-east-1a"
+  size              = 20
+  type              = "gp3"
+  iops              = 3000
+  throughput        = 125
+  encrypted         = true
+
+  tags = {
+    "KubernetesCluster"                     = "dev.example.com"
+    "Name"                                  = "a.etcd-main.dev.example.com"
+    "boatyard.io/cluster/dev.example.com"   = "a.etcd-main.dev.example.com"
+    "boatyard.io/owner"                     = "4bd36e8a6808314b"
+    "k8s.io/role/control-plane"             = "1"
+    "k8s.io/role/master"                    = "1"
+    "kubernetes.io/cluster/dev.example.com" = "owned"
+  }
+}
+
+resource "aws_iam_instance_profile" "masters-dev-example-com" {
+  name = "masters.dev.example.com"
+  role = aws_iam_role.masters-dev-example-com.name
+
+  tags = {
+    "KubernetesCluster"                     = "dev.example.com"
+    "Name"                                  = "masters.dev.example.com"
+    "boatyard.io/cluster/dev.example.com"   = "masters.dev.example.com"
+    "boatyard.io/owner"                     = "4bd36e8a6808314b"
+    "kubernetes.io/cluster/dev.example.com" = "owned"
+  }
+}
+
+resource "aws_iam_instance_profile" "nodes-dev-example-com" {
+  name = "nodes.dev.example.com"
+  role = aws_iam_role.nodes-dev-example-com.name
+
+  tags = {
+    "KubernetesCluster"                     = "dev.example.com"
+    "Name"                                  = "nodes.dev.example.com"
+    "boatyard.io/cluster/dev.example.com"   = "nodes.dev.example.com"
+    "boatyard.io/owner"                     = "4bd36e8a6808314b"
+    "kubernetes.io/cluster/dev.example.com" = "owned"
+  }
+}
+
+resource "aws_iam_role" "masters-dev-example-com" {
+  name        = "masters.dev.example.com"
+  description = "boatyard.io/owner=4bd36e8a6808314b"
+
+  assume_role_policy = jsonencode({
+    Statement = [
+      {
+        Action = ["sts:AssumeRole"]
+        Effect = "Allow"
+        Principal = {
+          Service = ["ec2.amazonaws.com"]
+        }
+      },
+    ]
+    Version = "2012-10-17"
+  })
+
+  tags = {
+    "KubernetesCluster"                     = "dev.example.com"
+    "Name"                                  = "masters.dev.example.com"
+    "boatyard.io/cluster/dev.example.com"   = "masters.dev.example.com"
+    "boatyard.io/owner"                     = "4bd36e8a6808314b"
+    "kubernetes.io/cluster/dev.example.com" = "owned"
+  }
+}
+
+resource "aws_iam_role" "nodes-dev-example-com" {
+  name        = "nodes.dev.example.com"
+  description = "boatyard.io/owner=4bd36e8a6808314b"
+
+  assume_role_policy = jsonencode({
+    Statement = [
+      {
+        Action = ["sts:AssumeRole"]
+        Effect = "Allow"
+        Principal = {
+          Service = ["ec2.amazonaws.com"]
+        }
+      },
+    ]
+    Version = "2012-10-17"
+  })
+
+  tags = {
+    "KubernetesCluster"                     = "dev.example.com"
+    "Name"                                  = "nodes.dev.example.com"
+    "boatyard.io/cluster/dev.example.com"   = "nodes.dev.example.com"
+    "boatyard.io/owner"                     = "4bd36e8a6808314b"
+    "kubernetes.io/cluster/dev.example.com" = "owned"
+  }
+}
+
+resource "aws_iam_role_policy" "masters-dev-example-com" {
+  name = "masters.dev.example.com"
+  role = aws_iam_role.masters-dev-example-com.name
+
+  policy = jsonencode({
+    Statement = [
+      {
+        Action = ["autoscaling:CompleteLifecycleAction"]
+        Condition = {
+          StringEquals = {
+            "aws:ResourceTag/kubernetes.io/cluster/dev.example.com" = ["owned"]
+          }
+        }
+        Effect   = "Allow"
+        Resource = ["*"]
+      },
+      {
+        Action = [
+          "autoscaling:DescribeAutoScalingInstances",
+          "autoscaling:DescribeTags",
+          "ec2:DescribeInstances",
+        ]
+        Effect   = "Allow"
+        Resource = ["*"]
+      },
+      {
+        Action = ["ec2:AttachVolume", "ec2:DetachVolume", "ec2:ModifyVolume"]
+        Condition = {
+          StringEquals = {
+            "aws:ResourceTag/kubernetes.io/cluster/dev.example.com" = ["owned"]
+          }
+        }
+        Effect   = "Allow"
+        Resource = ["*"]
+      },
+      {
+        Action = [
+          "ec2:AuthorizeSecurityGroupIngress",
+          "ec2:CreateRoute",
+          "ec2:DeleteRoute",
+          "ec2:DeleteSecurityGroup",
+          "ec2:ModifyInstanceAttribute",
+          "ec2:RevokeSecurityGroupIngress",
+        ]
+        Condition = {
+          StringEquals = {
+            "aws:ResourceTag/kubernetes.io/cluster/dev.example.com" = ["owned"]
+          }
+        }
+        Effect   = "Allow"
+        Resource = ["*"]
+      },
+      {
+        Action = ["ec2:CreateSecurityGroup"]
+        Condition = {
+          StringEquals = {
+            "aws:RequestTag/kubernetes.io/cluster/dev.example.com" = ["owned"]
+          }
+        }
+        Effect   = "Allow"
+        Resource = ["arn:aws:ec2:us-east-1:*:security-group/*"]
+      },
+      {
+        Action   = ["ec2:CreateSecurityGroup"]
+        Effect   = "Allow"
+        Resource = ["arn:aws:ec2:us-east-1:*:vpc/*"]
+      },
+      {
+        Action = ["ec2:CreateSnapshot"]
+        Condition = {
+          StringEquals = {
+            "aws:RequestTag/kubernetes.io/cluster/dev.example.com" = ["owned"]
+          }
+        }
+        Effect   = "Allow"
+        Resource = ["arn:aws:ec2:us-east-1:*:snapshot/*"]
+      },
+      {
+        Action = ["ec2:CreateSnapshot"]
+        Condition = {
+          StringEquals = {
+            "aws:ResourceTag/kubernetes.io/cluster/dev.example.com" = ["owned"]
+          }
+        }
+        Effect   = "Allow"
+        Resource = ["arn:aws:ec2:us-east-1:*:volume/*"]
+      },
+      {
+        Action = ["ec2:CreateTags"]
+        Condition = {
+          StringEquals = {
+            "aws:RequestTag/kubernetes.io/cluster/dev.example.com" = ["owned"]
+            "ec2:CreateAction"                                     = ["CreateSecurityGroup"]
+          }
+        }
+        Effect   = "Allow"
+        Resource = ["arn:aws:ec2:us-east-1:*:security-group/*"]
+      },
+      {
+        Action = ["ec2:CreateTags"]
+        Condition = {
+          StringEquals = {
+            "aws:RequestTag/kubernetes.io/cluster/dev.example.com" = ["owned"]
+            "ec2:CreateAction"                                     = ["CreateSnapshot", "CreateVolume"]
+          }
+        }
+        Effect = "Allow"
+        Resource = [
+          "arn:aws:ec2:us-east-1:*:snapshot/*",
+          "arn:aws:ec2:us-east-1:*:volume/*",
+        ]
+      },
+      {
+        Action = ["ec2:CreateVolume"]
+        Condition = {
+          StringEquals = {
+            "aws:RequestTag/kubernetes.io/cluster/dev.example.com" = ["owned"]
+          }
+        }
+        Effect   = "Allow"
+        Resource = ["arn:aws:ec2:us-east-1:*:volume/*"]
+      },
+      {
+        Action = ["ec2:CreateVolume"]
+        Condition = {
+          StringEquals = {
+            "aws:ResourceTag/kubernetes.io/cluster/dev.example.com" = ["owned"]
+          }
+        }
+        Effect   = "Allow"
+        Resource = ["arn:aws:ec2:us-east-1:*:snapshot/*"]
+      },
+      {
+        Action = ["ec2:DeleteSnapshot", "ec2:DeleteVolume"]
+        Condition = {
+          StringEquals = {
+            "aws:ResourceTag/ebs.csi.aws.com/cluster"               = ["true"]
+            "aws:ResourceTag/kubernetes.io/cluster/dev.example.com" = ["owned"]
+          }
+        }
+        Effect   = "Allow"
+        Resource = ["*"]
+      },
+      {
+        Action = [
+          "ec2:DescribeAvailabilityZones",
+          "ec2:DescribeInstanceTopology",
+          "ec2:DescribeInstances",
+          "ec2:DescribeRouteTables",
+          "ec2:DescribeSecurityGroups",
+          "ec2:DescribeSubnets",
+          "ec2:DescribeVpcs",
+        ]
+        Effect   = "Allow"
+        Resource = ["*"]
+      },
+      {
+        Action = [
+          "ec2:DescribeAvailabilityZones",
+          "ec2:DescribeInstances",
+          "ec2:DescribeSnapshots",
+          "ec2:DescribeTags",
+          "ec2:DescribeVolumeStatus",
+          "ec2:DescribeVolumes",
+          "ec2:DescribeVolumesModifications",
+        ]
+        Effect   = "Allow"
+        Resource = ["*"]
+      },
+      {
+        Action   = ["ec2:DescribeInstances", "ec2:DescribeRegions"]
+        Effect   = "Allow"
+        Resource = ["*"]
+      },
+      {
+        Action = [
+          "elasticloadbalancing:AddTags",
+          "elasticloadbalancing:ApplySecurityGroupsToLoadBalancer",
+          "elasticloadbalancing:AttachLoadBalancerToSubnets",
+          "elasticloadbalancing:ConfigureHealthCheck",
+          "elasticloadbalancing:CreateListener",
+          "elasticloadbalancing:CreateLoadBalancerListeners",
+          "elasticloadbalancing:CreateLoadBalancerPolicy",
+          "elasticloadbalancing:DeleteListener",
+          "elasticloadbalancing:DeleteLoadBalancer",
+          "elasticloadbalancing:DeleteLoadBalancerListeners",
+          "elasticloadbalancing:DeleteTargetGroup",
+          "elasticloadbalancing:DeregisterInstancesFromLoadBalancer",
+          "elasticloadbalancing:DeregisterTargets",
+          "elasticloadbalancing:DetachLoadBalancerFromSubnets",
+          "elasticloadbalancing:ModifyListener",
+          "elasticloadbalancing:ModifyLoadBalancerAttributes",
+          "elasticloadbalancing:ModifyTargetGroup",
+          "elasticloadbalancing:ModifyTargetGroupAttributes",
+          "elasticloadbalancing:RegisterInstancesWithLoadBalancer",
+          "elasticloadbalancing:RegisterTargets",
+          "elasticloadbalancing:SetLoadBalancerPoliciesForBackendServer",
+          "elasticloadbalancing:SetLoadBalancerPoliciesOfListener",
+        ]
+        Condition = {
+          StringEquals = {
+            "aws:ResourceTag/kubernetes.io/cluster/dev.example.com" = ["owned"]
+          }
+        }
+        Effect   = "Allow"
+        Resource = ["*"]
+      },
+      {
+        Action = ["elasticloadbalancing:AddTags"]
+        Condition = {
+          StringEquals = {
+            "aws:RequestTag/kubernetes.io/cluster/dev.example.com" = ["owned"]
+            "elasticloadbalancing:CreateAction"                    = ["CreateListener", "CreateLoadBalancer", "CreateTargetGroup"]
+          }
+        }
+        Effect   = "Allow"
+        Resource = ["*"]
+      },
+      {
+        Action = [
+          "elasticloadbalancing:CreateLoadBalancer",
+          "elasticloadbalancing:CreateTargetGroup",
+        ]
+        Condition = {
+          StringEquals = {
+            "aws:RequestTag/kubernetes.io/cluster/dev.example.com" = ["owned"]
+          }
+        }
+        Effect   = "Allow"
+        Resource = ["*"]
+      },
+      {
+        Action = [
+          "elasticloadbalancing:DescribeListeners",
+          "elasticloadbalancing:DescribeLoadBalancerAttributes",
+          "elasticloadbalancing:DescribeLoadBalancerPolicies",
+          "elasticloadbalancing:DescribeLoadBalancers",
+          "elasticloadbalancing:DescribeTargetGroupAttributes",
+          "elasticloadbalancing:DescribeTargetGroups",
+          "elasticloadbalancing:DescribeTargetHealth",
+        ]
+        Effect   = "Allow"
+        Resource = ["*"]
+      },
+      {
+        Action = ["iam:CreateServiceLinkedRole"]
+        Condition = {
+          StringEquals = {
+            "iam:AWSServiceName" = ["elasticloadbalancing.amazonaws.com"]
+          }
+        }
+        Effect   = "Allow"
+        Resource = ["*"]
+      },
+      {
+        Action   = ["sqs:DeleteMessage", "sqs:ReceiveMessage"]
+        Effect   = "Allow"
+        Resource = ["arn:aws:sqs:us-east-1:${data.aws_caller_identity.current.account_id}:dev-example-com-nth"]
+      },
+    ]
+    Version = "2012-10-17"
+  })
+}
+
+resource "aws_iam_role_policy" "nodes-dev-example-com" {
+  name = "nodes.dev.example.com"
+  role = aws_iam_role.nodes-dev-example-com.name
+
+  policy = jsonencode({
+    Statement = [
+      {
+        Action   = ["ec2:DescribeInstances", "ec2:DescribeRegions"]
+        Effect   = "Allow"
+        Resource = ["*"]
+      },
+    ]
+    Version = "2012-10-17"
+  })
+}
+
+resource "aws_internet_gateway" "dev-example-com" {
+  vpc_id = aws_vpc.dev-example-com.id
+
+  tags = {
+    "KubernetesCluster"                     = "dev.example.com"
+    "Name"                                  = "dev.example.com"
+    "boatyard.io/cluster/dev.example.com"   = "dev.example.com"
+    "boatyard.io/owner"                     = "4bd36e8a6808314b"
+    "kubernetes.io/cluster/dev.example.com" = "owned"
+  }
+}
+
+resource "aws_launch_template" "control-plane-masters-dev-example-com" {
+  name          = "control-plane.masters.dev.example.com"
+  description   = "${data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.id} on ${data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.root_device_name} from 099720109477/ubuntu/images/hvm-ssd-gp3/ubuntu-resolute-26.04-amd64-server-*"
+  image_id      = data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.id
+  instance_type = "t3.medium"
+
+  tags = {
+    "KubernetesCluster"                                                                                     = "dev.example.com"
+    "Name"                                                                                                  = "control-plane.masters.dev.example.com"
+    "aws-node-termination-handler/managed"                                                                  = ""
+    "boatyard.io/cluster/dev.example.com"                                                                   = "control-plane.masters.dev.example.com"
+    "boatyard.io/owner"                                                                                     = "4bd36e8a6808314b"
+    "k8s.io/cluster-autoscaler/node-template/label/node-role.kubernetes.io/control-plane"                   = ""
+    "k8s.io/cluster-autoscaler/node-template/label/node.kubernetes.io/exclude-from-external-load-balancers" = ""
+    "k8s.io/role/control-plane"                                                                             = "1"
+    "k8s.io/role/master"                                                                                    = "1"
+    "kops.k8s.io/instancegroup"                                                                             = "control-plane"
+    "kubernetes.io/cluster/dev.example.com"                                                                 = "owned"
+  }
+
+  block_device_mappings {
+    device_name = data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.root_device_name
+
+    ebs {
+      volume_size           = 64
+      volume_type           = "gp3"
+      iops                  = 3000
+      throughput            = 125
+      encrypted             = true
+      delete_on_termination = true
+    }
+  }
+
+  network_interfaces {
+    device_index                = 0
+    associate_public_ip_address = true
+    delete_on_termination       = true
+    security_groups             = [aws_security_group.masters-dev-example-com.id]
+  }
+
+  iam_instance_profile {
+    name = aws_iam_instance_profile.masters-dev-example-com.name
+  }
+
+  metadata_options {
+    http_endpoint               = "enabled"
+    http_tokens                 = "required"
+    http_put_response_hop_limit = 1
+  }
+
+  monitoring {
+    enabled = false
+  }
+
+  tag_specifications {
+    resource_type = "instance"
+
+    tags = {
+      "KubernetesCluster"                                                                                     = "dev.example.com"
+      "Name"                                                                                                  = "control-plane.masters.dev.example.com"
+      "aws-node-termination-handler/managed"                                                                  = ""
+      "k8s.io/cluster-autoscaler/node-template/label/node-role.kubernetes.io/control-plane"                   = ""
+      "k8s.io/cluster-autoscaler/node-template/label/node.kubernetes.io/exclude-from-external-load-balancers" = ""
+      "k8s.io/role/control-plane"                                                                             = "1"
+      "k8s.io/role/master"                                                                                    = "1"
+      "kops.k8s.io/instancegroup"                                                                             = "control-plane"
+      "kubernetes.io/cluster/dev.example.com"                                                                 = "owned"
+    }
+  }
+
+  tag_specifications {
+    resource_type = "volume"
+
+    tags = {
+      "KubernetesCluster"                                                                                     = "dev.example.com"
+      "Name"                                                                                                  = "control-plane.masters.dev.example.com"
+      "aws-node-termination-handler/managed"                                                                  = ""
+      "k8s.io/cluster-autoscaler/node-template/label/node-role.kubernetes.io/control-plane"                   = ""
+      "k8s.io/cluster-autoscaler/node-template/label/node.kubernetes.io/exclude-from-external-load-balancers" = ""
+      "k8s.io/role/control-plane"                                                                             = "1"
+      "k8s.io/role/master"                                                                                    = "1"
+      "kops.k8s.io/instancegroup"                                                                             = "control-plane"
+      "kubernetes.io/cluster/dev.example.com"                                                                 = "owned"
+    }
+  }
+}
+
+resource "aws_launch_template" "nodes-dev-example-com" {
+  name          = "nodes.dev.example.com"
+  description   = "${data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.id} on ${data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.root_device_name} from 099720109477/ubuntu/images/hvm-ssd-gp3/ubuntu-resolute-26.04-amd64-server-*"
+  image_id      = data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.id
+  instance_type = "t3.large"
+
+  tags = {
+    "KubernetesCluster"                                                          = "dev.example.com"
+    "Name"                                                                       = "nodes.dev.example.com"
+    "aws-node-termination-handler/managed"                                       = ""
+    "boatyard.io/cluster/dev.example.com"                                        = "nodes.dev.example.com"
+    "boatyard.io/owner"                                                          = "4bd36e8a6808314b"
+    "k8s.io/cluster-autoscaler/node-template/label/node-role.kubernetes.io/node" = ""
+    "k8s.io/role/node"                                                           = "1"
+    "kops.k8s.io/instancegroup"                                                  = "nodes"
+    "kubernetes.io/cluster/dev.example.com"                                      = "owned"
+  }
+
+  block_device_mappings {
+    device_name = data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.root_device_name
+
+    ebs {
+      volume_size           = 128
+      volume_type           = "gp3"
+      iops                  = 3000
+      throughput            = 125
+      encrypted             = true
+      delete_on_termination = true
+    }
+  }
+
+  network_interfaces {
+    device_index                = 0
+    associate_public_ip_address = true
+    delete_on_termination       = true
+    security_groups             = [aws_security_group.nodes-dev-example-com.id]
+  }
+
+  iam_instance_profile {
+    name = aws_iam_instance_profile.nodes-dev-example-com.name
+  }
+
+  metadata_options {
+    http_endpoint               = "enabled"
+    http_tokens                 = "required"
+    http_put_response_hop_limit = 1
+  }
+
+  monitoring {
+    enabled = false
+  }
+
+  tag_specifications {
+    resource_type = "instance"
+
+    tags = {
+      "KubernetesCluster"                                                          = "dev.example.com"
+      "Name"                                                                       = "nodes.dev.example.com"
+      "aws-node-termination-handler/managed"                                       = ""
+      "k8s.io/cluster-autoscaler/node-template/label/node-role.kubernetes.io/node" = ""
+      "k8s.io/role/node"                                                           = "1"
+      "kops.k8s.io/instancegroup"                                                  = "nodes"
+      "kubernetes.io/cluster/dev.example.com"                                      = "owned"
+    }
+  }
+
+  tag_specifications {
+    resource_type = "volume"
+
+    tags = {
+      "KubernetesCluster"                                                          = "dev.example.com"
+      "Name"                                                                       = "nodes.dev.example.com"
+      "aws-node-termination-handler/managed"                                       = ""
+      "k8s.io/cluster-autoscaler/node-template/label/node-role.kubernetes.io/node" = ""
+      "k8s.io/role/node"                                                           = "1"
+      "kops.k8s.io/instancegroup"                                                  = "nodes"
+      "kubernetes.io/cluster/dev.example.com"                                      = "owned"
+    }
+  }
+}
+
+resource "aws_lb" "api-dev-example-com" {
+  name                             = "api-dev-example-com-5cg75c"
+  load_balancer_type               = "network"
+  internal                         = false
+  security_groups                  = [aws_security_group.api-elb-dev-example-com.id]
+  enable_cross_zone_load_balancing = false
+  depends_on                       = [aws_internet_gateway.dev-example-com]
+
+  tags = {
+    "KubernetesCluster"                     = "dev.example.com"
+    "Name"                                  = "api.dev.example.com"
+    "boatyard.io/cluster/dev.example.com"   = "api.dev.example.com"
+    "boatyard.io/owner"                     = "4bd36e8a6808314b"
+    "kubernetes.io/cluster/dev.example.com" = "owned"
+  }
+
+  subnet_mapping {
+    subnet_id = aws_subnet.us-east-1a-dev-example-com.id
+  }
+}
+
+resource "aws_lb_listener" "api-dev-example-com-443" {
+  load_balancer_arn = aws_lb.api-dev-example-com.id
+  port              = 443
+  protocol          = "TCP"
+
+  default_action {
+    type             = "forward"
+    target_group_arn = aws_lb_target_group.tcp-dev-example-com-go11r1.id
+  }
+}
+
+resource "aws_lb_target_group" "tcp-dev-example-com-go11r1" {
+  name                   = "tcp-dev-example-com-go11r1"
+  vpc_id                 = aws_vpc.dev-example-com.id
+  port                   = 443
+  protocol               = "TCP"
+  deregistration_delay   = 30
+  connection_termination = true
+  preserve_client_ip     = false
+
+  tags = {
+    "KubernetesCluster"                     = "dev.example.com"
+    "Name"                                  = "tcp-dev-example-com-go11r1"
+    "boatyard.io/cluster/dev.example.com"   = "tcp-dev-example-com-go11r1"
+    "boatyard.io/owner"                     = "4bd36e8a6808314b"
+    "kubernetes.io/cluster/dev.example.com" = "owned"
+  }
+
+  health_check {
+    protocol            = "TCP"
+    port                = "traffic-port"
+    interval            = 10
+    healthy_threshold   = 2
+    unhealthy_threshold = 2
+  }
+}
+
+resource "aws_route" "route-0-0-0-0--0" {
+  route_table_id         = aws_route_table.dev-example-com.id
+  destination_cidr_block = "0.0.0.0/0"
+  gateway_id             = aws_internet_gateway.dev-example-com.id
+}
+
+resource "aws_route" "route-__--0" {
+  route_table_id              = aws_route_table.dev-example-com.id
+  destination_ipv6_cidr_block = "::/0"
+  gateway_id                  = aws_internet_gateway.dev-example-com.id
+}
+
+resource "aws_route53_record" "api-dev-example-com" {
+  zone_id = data.aws_route53_zone.example-com.zone_id
+  name    = "api.dev.example.com"
+  type    = "A"
+
+  alias {
+    name                   = aws_lb.api-dev-example-com.dns_name
+    zone_id                = aws_lb.api-dev-example-com.zone_id
+    evaluate_target_health = false
+  }
+}
+
+resource "aws_route53_record" "api-dev-example-com-AAAA" {
+  zone_id = data.aws_route53_zone.example-com.zone_id
+  name    = "api.dev.example.com"
+  type    = "AAAA"
+
+  alias {
+    name                   = aws_lb.api-dev-example-com.dns_name
+    zone_id                = aws_lb.api-dev-example-com.zone_id
+    evaluate_target_health = false
+  }
+}
+
+resource "aws_route_table" "dev-example-com" {
+  vpc_id = aws_vpc.dev-example-com.id
+
+  tags = {
+    "KubernetesCluster"                     = "dev.example.com"
+    "Name"                                  = "dev.example.com"
+    "boatyard.io/cluster/dev.example.com"   = "dev.example.com"
+    "boatyard.io/owner"                     = "4bd36e8a6808314b"
+    "kubernetes.io/cluster/dev.example.com" = "owned"
+    "kubernetes.io/kops/role"               = "public"
+  }
+}
+
+resource "aws_route_table_association" "us-east-1a-dev-example-com" {
+  subnet_id      = aws_subnet.us-east-1a-dev-example-com.id
+  route_table_id = aws_route_table.dev-example-com.id
+}
+
+resource "aws_security_group" "api-elb-dev-example-com" {
+  name        = "api-elb.dev.example.com"
+  description = "Security group for api ELB"
+  vpc_id      = aws_vpc.dev-example-com.id
+
+  tags = {
+    "KubernetesCluster"                     = "dev.example.com"
+    "Name"                                  = "api-elb.dev.example.com"
+    "boatyard.io/cluster/dev.example.com"   = "api-elb.dev.example.com"
+    "boatyard.io/owner"                     = "4bd36e8a6808314b"
+    "kubernetes.io/cluster/dev.example.com" = "owned"
+  }
+}
+
+resource "aws_security_group" "masters-dev-example-com" {
+  name        = "masters.dev.example.com"
+  description = "Security group for masters"
+  vpc_id      = aws_vpc.dev-example-com.id
+
+  tags = {
+    "KubernetesCluster"                     = "dev.example.com"
+    "Name"                                  = "masters.dev.example.com"
+    "boatyard.io/cluster/dev.example.com"   = "masters.dev.example.com"
+    "boatyard.io/owner"                     = "4bd36e8a6808314b"
+    "kubernetes.io/cluster/dev.example.com" = "owned"
+  }
+}
+
+resource "aws_security_group" "nodes-dev-example-com" {
+  name        = "nodes.dev.example.com"
+  description = "Security group for nodes"
+  vpc_id      = aws_vpc.dev-example-com.id
+
+  tags = {
+    "KubernetesCluster"                     = "dev.example.com"
+    "Name"                                  = "nodes.dev.example.com"
+    "boatyard.io/cluster/dev.example.com"   = "nodes.dev.example.com"
+    "boatyard.io/owner"                     = "4bd36e8a6808314b"
+    "kubernetes.io/cluster/dev.example.com" = "owned"
+  }
+}
+
+resource "aws_security_group_rule" "from-203-0-113-0--24-ingress-tcp-22to22-masters-dev-example-com" {
+  security_group_id = aws_security_group.masters-dev-example-com.id
+  type              = "ingress"
+  protocol          = "tcp"
+  from_port         = 22
+  to_port           = 22
+  cidr_blocks       = ["203.0.113.0/24"]
+}
+
+resource "aws_security_group_rule" "from-203-0-113-0--24-ingress-tcp-22to22-nodes-dev-example-com" {
+  security_group_id = aws_security_group.nodes-dev-example-com.id
+  type              = "ingress"
+  protocol          = "tcp"
+  from_port         = 22
+  to_port           = 22
+  cidr_blocks       = ["203.0.113.0/24"]
+}
+
+resource "aws_security_group_rule" "from-203-0-113-0--24-ingress-tcp-443to443-api-elb-dev-example-com" {
+  security_group_id = aws_security_group.api-elb-dev-example-com.id
+  type              = "ingress"
+  protocol          = "tcp"
+  from_port         = 443
+  to_port           = 443
+  cidr_blocks       = ["203.0.113.0/24"]
+}
+
+resource "aws_security_group_rule" "from-api-elb-dev-example-com-egress-all-0to0-0-0-0-0--0" {
+  security_group_id = aws_security_group.api-elb-dev-example-com.id
+  type              = "egress"
+  protocol          = "-1"
+  from_port         = 0
+  to_port           = 0
+  cidr_blocks       = ["0.0.0.0/0"]
+}
+
+resource "aws_security_group_rule" "from-api-elb-dev-example-com-egress-all-0to0-__--0" {
+  security_group_id = aws_security_group.api-elb-dev-example-com.id
+  type              = "egress"
+  protocol          = "-1"
+  from_port         = 0
+  to_port           = 0
+  ipv6_cidr_blocks  = ["::/0"]
+}
+
+resource "aws_security_group_rule" "from-masters-dev-example-com-egress-all-0to0-0-0-0-0--0" {
+  security_group_id = aws_security_group.masters-dev-example-com.id
+  type              = "egress"
+  protocol          = "-1"
+  from_port         = 0
+  to_port           = 0
+  cidr_blocks       = ["0.0.0.0/0"]
+}
+
+resource "aws_security_group_rule" "from-masters-dev-example-com-egress-all-0to0-__--0" {
+  security_group_id = aws_security_group.masters-dev-example-com.id
+  type              = "egress"
+  protocol          = "-1"
+  from_port         = 0
+  to_port           = 0
+  ipv6_cidr_blocks  = ["::/0"]
+}
+
+resource "aws_security_group_rule" "from-masters-dev-example-com-ingress-all-0to0-masters-dev-example-com" {
+  security_group_id        = aws_security_group.masters-dev-example-com.id
+  type                     = "ingress"
+  protocol                 = "-1"
+  from_port                = 0
+  to_port                  = 0
+  source_security_group_id = aws_security_group.masters-dev-example-com.id
+}
+
+resource "aws_security_group_rule" "from-masters-dev-example-com-ingress-all-0to0-nodes-dev-example-com" {
+  security_group_id        = aws_security_group.nodes-dev-example-com.id
+  type                     = "ingress"
+  protocol                 = "-1"
+  from_port                = 0
+  to_port                  = 0
+  source_security_group_id = aws_security_group.masters-dev-example-com.id
+}
+
+resource "aws_security_group_rule" "from-nodes-dev-example-com-egress-all-0to0-0-0-0-0--0" {
+  security_group_id = aws_security_group.nodes-dev-example-com.id
+  type              = "egress"
+  protocol          = "-1"
+  from_port         = 0
+  to_port           = 0
+  cidr_blocks       = ["0.0.0.0/0"]
+}
+
+resource "aws_security_group_rule" "from-nodes-dev-example-com-egress-all-0to0-__--0" {
+  security_group_id = aws_security_group.nodes-dev-example-com.id
+  type              = "egress"
+  protocol          = "-1"
+  from_port         = 0
+  to_port           = 0
+  ipv6_cidr_blocks  = ["::/0"]
+}
+
+resource "aws_security_group_rule" "from-nodes-dev-example-com-ingress-all-0to0-nodes-dev-example-com" {
+  security_group_id        = aws_security_group.nodes-dev-example-com.id
+  type                     = "ingress"
+  protocol                 = "-1"
+  from_port                = 0
+  to_port                  = 0
+  source_security_group_id = aws_security_group.nodes-dev-example-com.id
+}
+
+resource "aws_security_group_rule" "from-nodes-dev-example-com-ingress-tcp-1to2379-masters-dev-example-com" {
+  security_group_id        = aws_security_group.masters-dev-example-com.id
+  type                     = "ingress"
+  protocol                 = "tcp"
+  from_port                = 1
+  to_port                  = 2379
+  source_security_group_id = aws_security_group.nodes-dev-example-com.id
+}
+
+resource "aws_security_group_rule" "from-nodes-dev-example-com-ingress-tcp-2382to4000-masters-dev-example-com" {
+  security_group_id        = aws_security_group.masters-dev-example-com.id
+  type                     = "ingress"
+  protocol                 = "tcp"
+  from_port                = 2382
+  to_port                  = 4000
+  source_security_group_id = aws_security_group.nodes-dev-example-com.id
+}
+
+resource "aws_security_group_rule" "from-nodes-dev-example-com-ingress-tcp-4003to65535-masters-dev-example-com" {
+  security_group_id        = aws_security_group.masters-dev-example-com.id
+  type                     = "ingress"
+  protocol                 = "tcp"
+  from_port                = 4003
+  to_port                  = 65535
+  source_security_group_id = aws_security_group.nodes-dev-example-com.id
+}
+
+resource "aws_security_group_rule" "from-nodes-dev-example-com-ingress-udp-1to65535-masters-dev-example-com" {
+  security_group_id        = aws_security_group.masters-dev-example-com.id
+  type                     = "ingress"
+  protocol                 = "udp"
+  from_port                = 1
+  to_port                  = 65535
+  source_security_group_id = aws_security_group.nodes-dev-example-com.id
+}
+
+resource "aws_security_group_rule" "https-elb-to-master" {
+  security_group_id        = aws_security_group.masters-dev-example-com.id
+  type                     = "ingress"
+  protocol                 = "tcp"
+  from_port                = 443
+  to_port                  = 443
+  source_security_group_id = aws_security_group.api-elb-dev-example-com.id
+}
+
+resource "aws_security_group_rule" "icmp-pmtu-api-elb-203-0-113-0--24" {
+  security_group_id = aws_security_group.api-elb-dev-example-com.id
+  type              = "ingress"
+  protocol          = "icmp"
+  from_port         = 3
+  to_port           = 4
+  cidr_blocks       = ["203.0.113.0/24"]
+}
+
+resource "aws_security_group_rule" "icmp-pmtu-cp-to-elb" {
+  security_group_id        = aws_security_group.api-elb-dev-example-com.id
+  type                     = "ingress"
+  protocol                 = "icmp"
+  from_port                = 3
+  to_port                  = 4
+  source_security_group_id = aws_security_group.masters-dev-example-com.id
+}
+
+resource "aws_security_group_rule" "icmp-pmtu-elb-to-cp" {
+  security_group_id        = aws_security_group.masters-dev-example-com.id
+  type                     = "ingress"
+  protocol                 = "icmp"
+  from_port                = 3
+  to_port                  = 4
+  source_security_group_id = aws_security_group.api-elb-dev-example-com.id
+}
+
+resource "aws_sqs_queue" "dev-example-com-nth" {
+  name                      = "dev-example-com-nth"
+  message_retention_seconds = 300
+
+  policy = jsonencode({
+    Statement = [
+      {
+        Action = ["sqs:SendMessage"]
+        Condition = {
+          ArnLike = {
+            "aws:SourceArn" = ["arn:aws:events:us-east-1:${data.aws_caller_identity.current.account_id}:rule/dev.example.com-*"]
+          }
+        }
+        Effect = "Allow"
+        Principal = {
+          Service = ["events.amazonaws.com"]
+        }
+        Resource = ["arn:aws:sqs:us-east-1:${data.aws_caller_identity.current.account_id}:dev-example-com-nth"]
+      },
+    ]
+    Version = "2012-10-17"
+  })
+
+  tags = {
+    "KubernetesCluster"                     = "dev.example.com"
+    "Name"                                  = "dev-example-com-nth"
+    "boatyard.io/cluster/dev.example.com"   = "dev-example-com-nth"
+    "boatyard.io/owner"                     = "4bd36e8a6808314b"
+    "kubernetes.io/cluster/dev.example.com" = "owned"
+  }
+}
+
+resource "aws_subnet" "us-east-1a-dev-example-com" {
+  vpc_id            = aws_vpc.dev-example-com.id
+  availability_zone = "us-east-1a"
+  cidr_block        = "10.10.0.0/20"
+
+  tags = {
+    "KubernetesCluster"                     = "dev.example.com"
+    "Name"                                  = "us-east-1a.dev.example.com"
+    "SubnetType"                            = "Public"
+    "boatyard.io/cluster/dev.example.com"   = "us-east-1a.dev.example.com"
+    "boatyard.io/owner"                     = "4bd36e8a6808314b"
+    "kubernetes.io/cluster/dev.example.com" = "owned"
+    "kubernetes.io/role/elb"                = "1"
+    "kubernetes.io/role/internal-elb"       = "1"
+  }
+}
+
+resource "aws_vpc" "dev-example-com" {
+  cidr_block                       = "10.10.0.0/16"
+  assign_generated_ipv6_cidr_block = true
+  enable_dns_support               = true
+  enable_dns_hostnames             = true
+
+  tags = {
+    "KubernetesCluster"                     = "dev.example.com"
+    "Name"                                  = "dev.example.com"
+    "boatyard.io/cluster/dev.example.com"   = "dev.example.com"
+    "boatyard.io/owner"                     = "4bd36e8a6808314b"
+    "kubernetes.io/cluster/dev.example.com" = "owned"
+  }
+}
+
+resource "aws_vpc_dhcp_options" "dev-example-com" {
+  domain_name         = "ec2.internal"
+  domain_name_servers = ["AmazonProvidedDNS"]
+
+  tags = {
+    "KubernetesCluster"                     = "dev.example.com"
+    "Name"                                  = "dev.example.com"
+    "boatyard.io/cluster/dev.example.com"   = "dev.example.com"
+    "boatyard.io/owner"                     = "4bd36e8a6808314b"
+    "kubernetes.io/cluster/dev.example.com" = "owned"
+  }
+}
+
+resource "aws_vpc_dhcp_options_association" "dev-example-com" {
+  vpc_id          = aws_vpc.dev-example-com.id
+  dhcp_options_id = aws_vpc_dhcp_options.dev-example-com.id
+}
