@@ -206,7 +206,7 @@ class LookUp(Task):
 
 def _once_per_kind(work: Callable[[type[Task]], Result]) -> Callable[[type[Task]], Result]:
     """`functools.cache`, which mypy refuses for a class whose instances are hashed."""
-    return functools.cache(work)
+    return typing.cast(Callable[[type[Task]], Result], functools.cache(work))
 
 
 @_once_per_kind
