@@ -3,11 +3,11 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 from boatyard.clouds.aws import Aws, Json
-from boatyard.tasks.aws.base import Ec2Task
+from boatyard.tasks.aws.base import NAME_TAG, Ec2Task, tag_map
 from boatyard.tasks.aws.vpc import VPC
 from boatyard.tasks.lifecycle import Phase
 from boatyard.tasks.rules import CIDR, IMMUTABLE, RefTo
-from boatyard.tasks.task import Attributes, Found
+from boatyard.tasks.task import Attributes, Found, Scope
 from boatyard.tasks.terraform import Resource
 
 
@@ -28,6 +28,17 @@ class Subnet(Ec2Task):
     @classmethod
     def read(cls, aws: Aws, item: Json) -> dict[str, Any]:
         return {"vpc": item["VpcId"], "zone": item["AvailabilityZone"], "cidr": item["CidrBlock"]}
+
+    @classmethod
+    def listed(cls, aws: Aws, scope: Scope) -> Iterator[tuple[str, Json, bool]]:
+        # A shared subnet that has left the spec still bears the cluster's tag, and goes by its id.
+        wanted = {task.name for task in scope.wanted(cls)}
+        mark = NAME_TAG.format(cluster=scope.owner.cluster)
+        for name, item, shared in super().listed(aws, scope):
+            if name in wanted or mark in tag_map(item.get("Tags")):
+                yield name, item, shared
+            else:
+                yield item["SubnetId"], item, True
 
     def claims(self) -> Iterator[str]:
         yield f"the range {self.cidr} in {self.vpc}"
