@@ -26,16 +26,33 @@ def preview_lines(plan: Json) -> Iterator[str]:
         if not changes:
             continue
         yield click.style(f"Will {action}:", bold=True)
+        common = _common_entries(changes) if action == "create" else []
         for _, of_kind in itertools.groupby(changes, lambda change: change["kind"]):
             for change in of_kind:
                 title = click.style(f"{sign} {printable(change['key'])}", fg=colour)
                 yield f"  {title}{_remark(change)}"
-                if action != "delete":
-                    for one in change["fields"]:
+                for one in change["fields"]:
+                    is_name = action == "create" and _is_name(one, change)
+                    if action != "delete" and one not in common and not is_name:
                         yield from (f"      {line}" for line in _field(one, action))
+            yield ""
+        if common:
+            yield "  Each of these that has tags also has:"
+            yield from (f"      {line}" for one in common for line in _field(one, action))
             yield ""
     yield from plan.get("notes", ())
     yield click.style(summary(plan), bold=True)
+
+
+def _common_entries(changes: list[Json]) -> list[Json]:
+    """The tags that every tagged resource gets, which are shown once."""
+    each = ([f for f in change["fields"] if f["path"].startswith("tags.")] for change in changes)
+    tagged = [tags for tags in each if tags]
+    return [tag for tag in tagged[0] if all(tag in tags for tags in tagged)] if tagged[2:] else []
+
+
+def _is_name(field: Json, change: Json) -> bool:
+    return bool(field["path"] == "name" and change["key"] == f"{change['kind']}/{field['after']}")
 
 
 def summary(plan: Json) -> str:

@@ -53,6 +53,14 @@ MOST_AT_ONCE = 16
 NARROW = {"route53": 2, "iam": 8}
 
 
+@functools.cache
+def _model_loader() -> Any:
+    """One for the process, since reading the services' models is most of a client's cost."""
+    from botocore.loaders import create_loader
+
+    return create_loader()
+
+
 class Aws:
     """One region of one account. It is safe to share between threads."""
 
@@ -78,10 +86,13 @@ class Aws:
     @functools.cached_property
     def _session(self) -> Any:
         import boto3
+        import botocore.session
         from botocore.exceptions import BotoCoreError, ClientError
 
         try:
-            session = boto3.Session(region_name=self._region)
+            core = botocore.session.get_session()
+            session = boto3.Session(region_name=self._region, botocore_session=core)
+            core.register_component("data_loader", _model_loader())
             credentials = session.get_credentials()
             if credentials is None:
                 raise errors.SetupError(f"no AWS credentials were found. {CREDENTIALS_FIX}")
