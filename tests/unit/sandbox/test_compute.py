@@ -229,3 +229,11 @@ def test_a_refresh_replaces_the_instances(ec2, scaling, create_group, data, refu
     assert len(ec2.describe_volumes()["Volumes"]) == 2
     with refused("ValidationError"):
         scaling.start_instance_refresh(**NAME, Preferences={"SkipMatching": True})
+
+
+def test_a_profile_cannot_lose_a_role_that_it_does_not_hold(aws, refused):
+    iam = aws.client("iam")
+    iam.create_instance_profile(InstanceProfileName="nodes")
+    iam.create_role(RoleName="nodes", AssumeRolePolicyDocument="{}")
+    with refused("NoSuchEntity"):
+        iam.remove_role_from_instance_profile(InstanceProfileName="nodes", RoleName="nodes")

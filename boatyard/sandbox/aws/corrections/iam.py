@@ -1,9 +1,11 @@
-"""An instance profile's tags are read one profile at a time."""
+"""Instance profiles: tags are read one at a time, and only a role that is held can be removed."""
 
 import copy
 from typing import Any
 
 from moto.core.responses import PaginatedResult
+from moto.iam.exceptions import NoSuchEntity
+from moto.iam.models import IAMBackend
 from moto.iam.responses import IamResponse
 
 from boatyard.sandbox.aws.patching import Function, around, instead_of
@@ -23,3 +25,10 @@ def _list_profiles_without_tags(original: Function, handler: Any) -> PaginatedRe
     for profile in profiles:
         profile.tags = None
     return PaginatedResult({"InstanceProfiles": profiles})
+
+
+@around(IAMBackend, "remove_role_from_instance_profile")
+def _remove_role(original: Function, backend: Any, profile_name: str, role_name: str) -> None:
+    if all(role.name != role_name for role in backend.get_instance_profile(profile_name).roles):
+        raise NoSuchEntity(f"The role {role_name} is not in instance profile {profile_name}.")
+    original(backend, profile_name, role_name)
