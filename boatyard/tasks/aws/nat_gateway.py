@@ -83,7 +83,7 @@ class NatGateway(Ec2Task):
 
         gateway = wait_until(f"{gateway_id} to be available", settled)
         if gateway["State"] != "available":
-            code = gateway.get("FailureCode", gateway["State"])
+            code = gateway.get("FailureCode") or gateway["State"]
             raise CloudError("ec2:CreateNatGateway", code, gateway.get("FailureMessage", ""))
         return {"id": gateway_id}
 
