@@ -77,7 +77,8 @@ class EventBridgeRule(TaggedTask):
             or item.get("Description") == owner_description(scope.owner)
             or item["Name"].rpartition("-")[0] == scope.owner.cluster
         ]
-        for found in scope.each(read, likely):
+        results: list[Found[Self]] = scope.each(read, likely)
+        for found in results:
             if found.id in wanted or tagged_for(scope.owner, found.task.tags):
                 yield found
 

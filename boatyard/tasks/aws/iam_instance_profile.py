@@ -41,7 +41,8 @@ class IAMInstanceProfile(TaggedTask):
             for item in aws.iam.all("list_instance_profiles", "InstanceProfiles", MaxItems=1000)
             if (name := item["InstanceProfileName"]) in wanted or named_after(scope.owner, name)
         ]
-        for found in scope.each(read, likely):
+        results: list[Found[Self]] = scope.each(read, likely)
+        for found in results:
             if found.id in wanted or tagged_for(scope.owner, found.task.tags):
                 yield found
 

@@ -58,7 +58,8 @@ class IAMRole(TaggedTask):
             or item.get("Description") == owner_description(scope.owner)
             or named_after(scope.owner, item["RoleName"])
         ]
-        for found in scope.each(read, likely):
+        results: list[Found[Self]] = scope.each(read, likely)
+        for found in results:
             if found.id in wanted or tagged_for(scope.owner, found.task.tags):
                 yield found
 

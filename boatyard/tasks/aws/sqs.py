@@ -49,7 +49,8 @@ class SQS(TaggedTask):
             )
             return Found(task, has["QueueArn"], tags.get(OWNER_TAG), {"url": url})
 
-        for found in scope.each(read, sorted(wanted | likely)):
+        results: list[Found[Self]] = scope.each(read, sorted(wanted | likely))
+        for found in results:
             if found.task.name in wanted or tagged_for(scope.owner, found.task.tags):
                 yield found
 
