@@ -96,11 +96,12 @@ class DNSName(Task):
         keys += [dict(key) for key in scope.remembered(cls)]
         sought = {(key["zone"], key["name"], key["type"]) for key in keys if key}
 
-        def read(zone: str, name: str) -> list[Found[Self]]:
+        def read(place: tuple[str, str]) -> list[Found[Self]]:
+            zone, name = place
             records = _records_at(aws, zone, name)
             return [cls._found(zone, one) for one in records if (zone, name, one["Type"]) in sought]
 
-        for found in scope.each(lambda place: read(*place), sorted({key[:2] for key in sought})):
+        for found in scope.each(read, sorted({key[:2] for key in sought})):
             yield from found
 
     @classmethod
