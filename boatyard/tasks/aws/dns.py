@@ -96,13 +96,13 @@ class DNSName(Task):
         keys += [dict(key) for key in scope.remembered(cls)]
         sought = {(key["zone"], key["name"], key["type"]) for key in keys if key}
 
-        def read(place: tuple[str, str]) -> list[Found[Self]]:
+        def read(place: tuple[str, str]) -> list[tuple[str, Json]]:
             zone, name = place
             records = _records_at(aws, zone, name)
-            return [cls._found(zone, one) for one in records if (zone, name, one["Type"]) in sought]
+            return [(zone, one) for one in records if (zone, name, one["Type"]) in sought]
 
-        for found in scope.each(read, sorted({key[:2] for key in sought})):
-            yield from found
+        for records in scope.each(read, sorted({key[:2] for key in sought})):
+            yield from (cls._found(zone, record) for zone, record in records)
 
     @classmethod
     def _found(cls, zone: str, record: Json) -> Found[Self]:
