@@ -144,9 +144,12 @@ class Ec2Task(TaggedTask):
     def terraform_data(self) -> Resource | None:
         if self.shared:
             search = Block(name=self.id_filter, values=[self.name])
+        elif self.name_field or self.tags.get("Name", self.name) == self.name:
+            search = Block(name=self.name_filter, values=[self.name])
         else:
-            name = self.name if self.name_field else self.tags.get("Name", self.name)
-            search = Block(name=self.name_filter, values=[name])
+            # The user's own `Name` label is on every resource, and tells none from another.
+            tag = NAME_TAG.format(cluster=self.tags["KubernetesCluster"])
+            search = Block(name=f"tag:{tag}", values=[self.name])
         return data_source(self.terraform_type, self.name, {"filter": search})
 
     def hint_if_missing(self) -> str:
