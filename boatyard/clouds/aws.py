@@ -134,7 +134,7 @@ class Service:
             raise AttributeError(method)
         return functools.partial(self._call, method)
 
-    def all(self, method: str, items: str, **arguments: Any) -> Iterator[Any]:
+    def all(self, method: str, items: str, /, **arguments: Any) -> Iterator[Any]:
         """What every page of a listing has under the name `items`."""
         shape = self._operation(method).input_shape.members
         asks_with = next((name for name in PAGE_TOKENS if name in shape), None)
