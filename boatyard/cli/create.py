@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +62,7 @@ def _public_key(_: click.Context, __: click.Parameter, path: str | None) -> str 
         raise click.BadParameter(f"{path} is not an SSH public key. Give the .pub file.") from error
 
 
-def _list_option(*names: str, metavar: str, help: str) -> Any:
+def _list_option(*names: str, metavar: str, help: str) -> Callable[[Command], Command]:
     return click.option(*names, multiple=True, callback=_split, metavar=f"{metavar},...", help=help)
 
 

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field, replace
 from io import StringIO
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from boatyard.errors import BoatyardError
@@ -118,7 +119,7 @@ def _member(node: Node | None, key: str) -> Node | None:
 
 def split(source: Source) -> list[Document]:
     """The source's documents. The items of a `kind: List` become documents of their own."""
-    documents = []
+    documents: list[Document] = []
     for line, text in _pieces(source.text):
         node = _compose(text, source.name, line)
         if node is None or str(node.tag).endswith(":null"):
