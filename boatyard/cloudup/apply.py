@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
-from boatyard.clouds.errors import AccessDenied, AlreadyExists, SetupError
+from boatyard.clouds.errors import AccessDenied, CloudError, SetupError, Unavailable
 from boatyard.cloudup.plan import Change
 from boatyard.cloudup.schedule import Schedule, Step
 from boatyard.errors import BoatyardError
@@ -38,8 +38,12 @@ class Outcome:
     @property
     def never_made(self) -> list[Change]:
         """What is certainly not of our making, even if it is there the next time."""
-        taken = [c for c, error in self.failed.items() if isinstance(error, AlreadyExists)]
-        return [*self.left, *self.denied, *taken]
+        refused = [
+            change
+            for change, error in self.failed.items()
+            if isinstance(error, CloudError) and not isinstance(error, Unavailable)
+        ]
+        return [*self.left, *self.denied, *refused]
 
     def to_json(self) -> dict[str, Any]:
         def errors(by_change: dict[Change, Exception]) -> list[dict[str, str]]:
@@ -66,6 +70,7 @@ class Executor:
         self._observe = observe
         self._stop = stop
         self._made: dict[str, Attributes] = {}
+        self._undeletable: dict[Change, AccessDenied] = {}
 
     def run(self, schedule: Schedule) -> Outcome:
         order = schedule.order
@@ -106,7 +111,9 @@ class Executor:
         tolerant = change.lifecycle is Lifecycle.WARN_IF_INSUFFICIENT_ACCESS
         if tolerant and isinstance(error, AccessDenied):
             outcome.denied[change] = error
-            self._made[change.key] = change.desired.known() if change.desired else {}
+            if step.deletes:
+                self._undeletable[change] = error
+            self._made.setdefault(change.key, self._left_in_place(change))
             self._observe(step, "denied")
             return True
         outcome.failed[change] = error
@@ -114,6 +121,12 @@ class Executor:
         if isinstance(error, SetupError):
             self._stop.set()
         return False
+
+    def _left_in_place(self, change: Change) -> Attributes:
+        """What references to a denied change stand for."""
+        if change.found and change in self._undeletable:
+            return {**change.found.attributes, "id": change.found.id}
+        return change.desired.known() if change.desired else {}
 
     def _try(self, step: Step) -> Exception | None:
         try:
@@ -129,6 +142,9 @@ class Executor:
             assert change.found
             change.kind.delete(self._cloud, change.found)
             return
+        if change in self._undeletable:
+            # The original is still there, so this half of its replacement would make a second.
+            raise self._undeletable[change]
         assert change.desired
         task = change.desired.resolved(self._value)
         if change.makes:

@@ -34,6 +34,7 @@ class Planner:
         self, graph: TaskGraph, kinds: Sequence[type[Task]], discovery: Discovery, *, unpin: bool
     ) -> None:
         self._graph = graph
+        self._kinds = kinds
         self._discovery = discovery
         self._unpin = unpin
         self._changes: dict[str, Change] = {}
@@ -77,6 +78,24 @@ class Planner:
         inventory = Inventory(resources, graph.owner, self._discovery.ledger)
         self._discovery.prefer(inventory.users)
         return inventory
+
+    def inventory_with_users(self, changes: Sequence[Change]) -> Inventory:
+        """To replace anything safely, also list the ignored kinds that could be using it."""
+        if not any(change.makes for change in changes):
+            return self.inventory
+        users = _kinds_that_use({c.kind for c in changes if c.removes}, self._kinds)
+        ignored = [kind for kind in users if kind not in self.listed and kind not in self._denied]
+        if not ignored:
+            return self.inventory
+        for kind in ignored:
+            self._discovery.start(kind)
+        resources = list(self.inventory.resources)
+        for kind in ignored:
+            try:
+                resources += self._discovery.found(kind)
+            except AccessDenied as error:
+                self.warnings.append(f"{kind.kind()} may use what this plan removes: {error}")
+        return Inventory(resources, self._graph.owner, self._discovery.ledger)
 
     def _prunes(self, kind: type[Task]) -> bool:
         return self._graph.lifecycle_of(kind).writes and not issubclass(kind, LookUp)
@@ -239,10 +258,18 @@ class Planner:
         """Entries for what is gone, which must not make its successor ours."""
         listed = {kind.kind() for kind in self.listed}
         present = {self.inventory.key(found) for found in self.inventory.resources}
-        present.update(self._ledger_key(n.task) for n in self._graph if _is_checked(n))
+        missing = {c.key for c in self._changes.values() if c.action is Action.CREATE}
+        existing = (n.task for n in self._graph if _is_checked(n) and n.task.key not in missing)
+        present.update(map(self._ledger_key, existing))
         ledger = self._discovery.ledger
         keys = ledger.made.keys() | ledger.entries.keys()
         return sorted(key for key in keys - present if key.partition("/")[0] in listed)
+
+
+def _kinds_that_use(used: set[type[Task]], kinds: Sequence[type[Task]]) -> list[type[Task]]:
+    """Directly, or through other kinds."""
+    users = [k for k in kinds if any(used.intersection(own.refers_to) for own in fields_of(k))]
+    return users if used.issuperset(users) else _kinds_that_use(used.union(users), kinds)
 
 
 def _is_checked(node: Node) -> bool:

@@ -110,6 +110,7 @@ def _plan(
     discovery = Discovery(cloud, graph, in_background(lambda: Ledger.read(home)))
     planner = Planner(graph, platform.kinds, discovery, unpin=options.refresh_images)
     changes = [change for change in planner.changes() if only is None or change.key in only]
+    schedule = Schedule(changes, graph, planner.inventory_with_users(changes))
     notes = []
     writes = any(change.desired for change in changes)
     if writes and discovery.ledger.version is None and not home.exists():
@@ -124,5 +125,4 @@ def _plan(
         notes=tuple(notes),
         guards=tuple(data_guards(changes, options.allow_data_loss)) if guarded else (),
     )
-    schedule = Schedule(changes, graph, planner.inventory)
     return Run(spec, plan, schedule, cloud, home, discovery.ledger, planner.stale_ledger_keys())

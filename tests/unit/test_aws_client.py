@@ -1,0 +1,102 @@
+"""Error classes, retries and paging, through boto3 and a server with scripted replies."""
+
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from boatyard.clouds import errors
+from boatyard.clouds.aws import Aws
+
+
+class Scripted(BaseHTTPRequestHandler):
+    def do_GET(self):
+        sent = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+        self.server.requests.append(f"{self.path} {sent}")
+        status, body = self.server.replies.pop(0)
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+    def do_POST(self):
+        self.do_GET()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with HTTPServer(("127.0.0.1", 0), Scripted) as server:
+        server.requests, server.replies = [], []
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("AWS_ACCESS_KEY_ID", "testing")
+        monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "testing")
+        yield server
+        server.shutdown()
+
+
+def refusal(status, code):
+    error = f"<Error><Code>{code}</Code><Message>No.</Message></Error>"
+    return status, f"<ErrorResponse>{error}</ErrorResponse>"
+
+
+def zones(name, rest="<IsTruncated>false</IsTruncated>"):
+    listed = f"<HostedZones><HostedZone><Name>{name}</Name></HostedZone></HostedZones>"
+    return 200, f"<ListHostedZonesResponse>{listed}{rest}</ListHostedZonesResponse>"
+
+
+def zone_names():
+    listed = Aws("us-east-1").route53.all("list_hosted_zones", "HostedZones")
+    return [zone["Name"] for zone in listed]
+
+
+@pytest.mark.parametrize(
+    ("status", "code", "expected"),
+    [
+        (400, "Throttling", errors.Throttled),
+        (400, "PriorRequestNotComplete", errors.Throttled),
+        (503, "RequestLimitExceeded", errors.Throttled),
+        (400, "AccessDeniedException", errors.AccessDenied),
+        (403, "InvalidClientTokenId", errors.SetupError),
+        (400, "NoSuchHostedZone", errors.NotFound),
+        (400, "DependencyViolation", errors.InUse),
+        (400, "InvalidInput", errors.CloudError),
+        (502, "NeverSeenBefore", errors.Unavailable),
+    ],
+)
+def test_errors_are_classed_by_code(server, monkeypatch, status, code, expected):
+    monkeypatch.setenv("BOATYARD_RETRY_SECONDS", "0")
+    server.replies = [refusal(status, code)]
+    with pytest.raises(expected, match=code) as raised:
+        zone_names()
+    assert raised.type is expected
+
+
+def test_of_two_errors_with_status_400_only_throttling_is_retried(server):
+    server.replies = [refusal(400, "Throttling"), refusal(400, "InvalidInput"), zones("a.")]
+    with pytest.raises(errors.CloudError, match="InvalidInput"):
+        zone_names()
+    assert len(server.requests) == 2
+
+
+def test_a_listing_follows_markers_and_repeats_a_throttled_page(server):
+    server.replies = [
+        zones("a.", "<IsTruncated>true</IsTruncated><NextMarker>two</NextMarker>"),
+        refusal(400, "Throttling"),
+        # Route 53 echoes the marker that it was asked with.
+        zones("b.", "<IsTruncated>false</IsTruncated><Marker>two</Marker>"),
+    ]
+    assert zone_names() == ["a.", "b."]
+    assert ["marker=two" in request for request in server.requests] == [False, True, True]
+
+
+def test_a_listing_goes_on_past_an_empty_page(server):
+    pages = [
+        "<vpcSet/><nextToken>two</nextToken>",
+        "<vpcSet><item><vpcId>v</vpcId></item></vpcSet>",
+    ]
+    server.replies = [(200, f"<DescribeVpcsResponse>{p}</DescribeVpcsResponse>") for p in pages]
+    assert list(Aws("us-east-1").ec2.all("describe_vpcs", "Vpcs")) == [{"VpcId": "v"}]
+    assert "NextToken=two" in server.requests[1]
