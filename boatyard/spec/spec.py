@@ -8,16 +8,30 @@ from boatyard.spec.group import InstanceGroup
 
 
 @dataclass(frozen=True, kw_only=True)
-class Spec:
+class BaseSpec:
+    """What the engine needs to know of any cluster."""
+
     name: str
     cloud: str
     region: str
-    config_base: str
+    project: str = ""  # on Google Cloud
+    config_base: str  # empty for a cluster that has none
+    warnings: list[str]
+
+    @property
+    def place(self) -> tuple[str, ...]:
+        """What tells the cluster from its namesakes. The owner id derives from it."""
+        return (self.config_base,)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec(BaseSpec):
+    """A cluster in kops' terms."""
+
     cluster: Cluster
     annotations: dict[str, str]
     groups: list[InstanceGroup]  # sorted by name
     ssh_keys: list[str]  # sorted
-    warnings: list[str]
 
     def subnet(self, name: str) -> Subnet:
         return self._subnets[name]
