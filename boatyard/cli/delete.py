@@ -38,7 +38,9 @@ def cluster(
 
     spec = selection.load()
     selection.check_against_store(spec)
-    run = plan_deletion(spec, Options(lifecycles=lifecycles))
+    run = plan_deletion(
+        spec, Options(lifecycles=lifecycles, store_folder=selection.store.folder(spec.name))
+    )
     execute(run, yes=yes, output=output)
     is_whole = lifecycles.phase is None and set(lifecycles.overrides.values()) <= {Lifecycle.SYNC}
     if yes and is_whole:

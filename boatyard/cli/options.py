@@ -13,7 +13,7 @@ import click
 from boatyard.errors import BoatyardError
 
 if TYPE_CHECKING:
-    from boatyard.spec.load import Spec
+    from boatyard.spec.spec import BaseSpec
     from boatyard.spec.source import Source
     from boatyard.state.store import Store
 
@@ -59,7 +59,7 @@ class Selection:
             )
         return self.default_name
 
-    def load(self, sources: Sequence[Source] | None = None) -> Spec:
+    def load(self, sources: Sequence[Source] | None = None) -> BaseSpec:
         """The spec in `sources`, or else in the -f files, or else in the store."""
         from boatyard.spec.load import load_spec
 
@@ -73,7 +73,7 @@ class Selection:
         warn(spec.warnings)
         return spec
 
-    def check_against_store(self, spec: Spec) -> None:
+    def check_against_store(self, spec: BaseSpec) -> None:
         """Refuse files that name a stored cluster and would make it another one."""
         from boatyard.state.store import documents_of
 
@@ -82,7 +82,7 @@ class Selection:
             ours = [each for each in documents if each.cluster in (spec.name, None)]
             self.store.check_config_base(self.store.snapshot(spec.name), ours)
 
-    def store_files(self, spec: Spec) -> None:
+    def store_files(self, spec: BaseSpec) -> None:
         if self.files:
             self.store.save(spec.name, self.files)
 

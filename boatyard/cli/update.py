@@ -14,7 +14,7 @@ from boatyard.cli.options import Selection, cluster_options
 from boatyard.tasks.lifecycle import Lifecycles
 
 if TYPE_CHECKING:
-    from boatyard.spec.spec import Spec
+    from boatyard.spec.spec import BaseSpec
 
 
 @click.group(cls=Nouns)
@@ -84,7 +84,10 @@ def cluster(
 
     selection.check_against_store(spec)
     options = Options(
-        lifecycles=lifecycles, allow_data_loss=allow_data_loss, refresh_images=refresh_images
+        lifecycles=lifecycles,
+        allow_data_loss=allow_data_loss,
+        refresh_images=refresh_images,
+        store_folder=selection.store.folder(spec.name),
     )
     run = plan_update(spec, options)
     # Stored first, so that an apply that fails half way can be finished or deleted by name.
@@ -93,7 +96,7 @@ def cluster(
 
 
 def _write_terraform(
-    selection: Selection, spec: Spec, lifecycles: Lifecycles, out: Path, *, yes: bool
+    selection: Selection, spec: BaseSpec, lifecycles: Lifecycles, out: Path, *, yes: bool
 ) -> None:
     from boatyard.cloudup.compile import compile_spec
     from boatyard.cloudup.terraform import render, write_files

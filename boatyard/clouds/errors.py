@@ -29,6 +29,10 @@ class InUse(CloudError):
     """Something still depends on what the call would remove."""
 
 
+class Stale(CloudError):
+    """The fingerprint or etag is out of date: read again, then write again."""
+
+
 class AccessDenied(CloudError):
     """The caller is known, and may not make this call."""
 

@@ -30,6 +30,21 @@ def retry_limit() -> float:
         raise BoatyardError(f"BOATYARD_RETRY_SECONDS must be a number, not {text!r}") from None
 
 
+def retrying(attempt: Callable[[], T], patience: Patience) -> T:
+    first_failure: dict[type[BoatyardError], float] = {}
+    pause = FIRST_PAUSE
+    while True:
+        try:
+            return attempt()
+        except BoatyardError as error:
+            now = time.monotonic()
+            waited = now - first_failure.setdefault(type(error), now)
+            if waited >= min(patience.get(type(error), 0), retry_limit()):
+                raise
+        time.sleep(random.uniform(pause / 2, pause))
+        pause = min(pause * 2, LONGEST_PAUSE)
+
+
 class Lane:
     """The calls to one service: only so many at once, and all slower after one is throttled."""
 
@@ -41,18 +56,7 @@ class Lane:
         self._next_start = 0.0
 
     def call(self, send: Callable[[], T], patience: Patience) -> T:
-        first_failure: dict[type[BoatyardError], float] = {}
-        pause = FIRST_PAUSE
-        while True:
-            try:
-                return self._send(send)
-            except BoatyardError as error:
-                now = time.monotonic()
-                waited = now - first_failure.setdefault(type(error), now)
-                if waited >= min(patience.get(type(error), 0), retry_limit()):
-                    raise
-            time.sleep(random.uniform(pause / 2, pause))
-            pause = min(pause * 2, LONGEST_PAUSE)
+        return retrying(lambda: self._send(send), patience)
 
     def _send(self, send: Callable[[], T]) -> T:
         with self._slots:

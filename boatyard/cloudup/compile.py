@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from boatyard.cloudup.platforms import PLATFORMS
 from boatyard.errors import BoatyardError
 from boatyard.model.builder import Build, Builder
-from boatyard.spec.spec import Spec
+from boatyard.spec.spec import BaseSpec
 from boatyard.tasks.graph import TaskGraph
 from boatyard.tasks.lifecycle import Lifecycles
 from boatyard.tasks.owner import Owner
 
 
-def owner_of(spec: Spec) -> Owner:
-    return Owner.derive(spec.name, spec.config_base)
+def owner_of(spec: BaseSpec) -> Owner:
+    return Owner.derive(spec.name, *spec.place)
 
 
 def compile_spec(
-    spec: Spec, lifecycles: Lifecycles | None = None, builders: Sequence[Builder] | None = None
+    spec: BaseSpec, lifecycles: Lifecycles | None = None, builders: Sequence[Builder] | None = None
 ) -> TaskGraph:
     platform = PLATFORMS[spec.cloud]
     graph = TaskGraph(owner_of(spec), lifecycles)

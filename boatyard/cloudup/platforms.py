@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from boatyard.clouds.aws import Aws
+from boatyard.clouds.google import Google
 from boatyard.model.builder import Builder
-from boatyard.spec.spec import Spec
+from boatyard.spec.spec import BaseSpec
 from boatyard.tasks.registry import kinds_of
 from boatyard.tasks.task import Task
 
@@ -16,12 +17,12 @@ from boatyard.tasks.task import Task
 class Platform:
     name: str
     """Also the name of its folders under `model` and `tasks`."""
-    connect: Callable[[Spec], Any]
+    connect: Callable[[BaseSpec], Any]
     """Makes the `cloud` that its kinds are called with."""
     provider: str
     """Terraform's provider, which is `hashicorp/PROVIDER`."""
     provider_versions: str
-    provider_settings: Callable[[Spec], dict[str, Any]]
+    provider_settings: Callable[[BaseSpec], dict[str, Any]]
 
     @property
     def builders(self) -> Sequence[Builder]:
@@ -40,4 +41,14 @@ PLATFORMS = {
         provider_versions=">= 6.0.0, < 7.0.0",
         provider_settings=lambda spec: {"region": spec.region},
     ),
+    **{
+        name: Platform(
+            name=name,
+            connect=lambda spec: Google(spec.project),
+            provider="google",
+            provider_versions=">= 7.0.0, < 8.0.0",
+            provider_settings=lambda spec: {"project": spec.project, "region": spec.region},
+        )
+        for name in ("gce", "gke")
+    },
 }

@@ -15,7 +15,7 @@ from boatyard.cloudup.plan import Action, Plan
 from boatyard.cloudup.planner import PlanError, Planner
 from boatyard.cloudup.platforms import PLATFORMS
 from boatyard.cloudup.schedule import Schedule
-from boatyard.spec.spec import Spec
+from boatyard.spec.spec import BaseSpec
 from boatyard.tasks.compare import entries_of
 from boatyard.tasks.graph import TaskGraph
 from boatyard.tasks.lifecycle import Lifecycles
@@ -26,11 +26,13 @@ class Options:
     lifecycles: Lifecycles = field(default_factory=Lifecycles)
     allow_data_loss: Collection[str] = ()
     refresh_images: bool = False
+    store_folder: Storage | None = None
+    """The cluster's folder in the state store, which serves when it has no `configBase`."""
 
 
 @dataclass(frozen=True)
 class Run:
-    spec: Spec
+    spec: BaseSpec
     plan: Plan
     schedule: Schedule
     cloud: Any
@@ -84,16 +86,16 @@ class Run:
                 self.ledger.forget(change.ledger_key)
 
 
-def plan_update(spec: Spec, options: Options) -> Run:
+def plan_update(spec: BaseSpec, options: Options) -> Run:
     return _plan(spec, compile_spec(spec, options.lifecycles), options, guarded=True)
 
 
-def plan_deletion(spec: Spec, options: Options) -> Run:
+def plan_deletion(spec: BaseSpec, options: Options) -> Run:
     """Deleting a cluster is a plan against the empty graph."""
     return _plan(spec, TaskGraph(owner_of(spec), options.lifecycles), options, guarded=False)
 
 
-def plan_difference(before: Spec, after: Spec, options: Options) -> Run:
+def plan_difference(before: BaseSpec, after: BaseSpec, options: Options) -> Run:
     """Only the changes that follow from one edit, and none that were pending before it."""
     old, new = (compile_spec(spec, options.lifecycles) for spec in (before, after))
     old_prints, new_prints = ({(n.task.key, n.fingerprint) for n in graph} for graph in (old, new))
@@ -102,18 +104,23 @@ def plan_difference(before: Spec, after: Spec, options: Options) -> Run:
 
 
 def _plan(
-    spec: Spec, graph: TaskGraph, options: Options, *, guarded: bool, only: set[str] | None = None
+    spec: BaseSpec,
+    graph: TaskGraph,
+    options: Options,
+    *,
+    guarded: bool,
+    only: set[str] | None = None,
 ) -> Run:
     platform = PLATFORMS[spec.cloud]
     cloud = platform.connect(spec)
-    home = open_storage(spec.config_base, region=spec.region).child("boatyard")
+    home = _home(spec, options)
     discovery = Discovery(cloud, graph, in_background(lambda: Ledger.read(home)))
     planner = Planner(graph, platform.kinds, discovery, unpin=options.refresh_images)
     changes = [change for change in planner.changes() if only is None or change.key in only]
     schedule = Schedule(changes, graph, planner.inventory_with_users(changes))
     notes = []
     writes = any(change.desired for change in changes)
-    if writes and discovery.ledger.version is None and not home.exists():
+    if writes and spec.config_base and discovery.ledger.version is None and not home.exists():
         notes.append(
             f"The bucket of {spec.config_base} does not exist. It will be created, private and "
             "versioned."
@@ -126,3 +133,10 @@ def _plan(
         guards=tuple(data_guards(changes, options.allow_data_loss)) if guarded else (),
     )
     return Run(spec, plan, schedule, cloud, home, discovery.ledger, planner.stale_ledger_keys())
+
+
+def _home(spec: BaseSpec, options: Options) -> Storage:
+    if not spec.config_base and options.store_folder:
+        return options.store_folder
+    base = open_storage(spec.config_base, region=spec.region, project=spec.project)
+    return base.child("boatyard")

@@ -2,17 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic
+
+from typing_extensions import TypeVar
 
 from boatyard.spec.source import Position
-from boatyard.spec.spec import Spec
+from boatyard.spec.spec import BaseSpec, Spec
 from boatyard.tasks.graph import Origin, TaskGraph
 from boatyard.tasks.task import T
 
 
+S = TypeVar("S", bound=BaseSpec, default=Spec)
+
+
 @dataclass(frozen=True)
-class Build:
-    spec: Spec
+class Build(Generic[S]):
+    spec: S
     graph: TaskGraph
     builder: str
 
@@ -31,5 +36,5 @@ class Build:
             items.sort()
 
 
-Builder = Callable[[Build], None]
+Builder = Callable[[Build[Any]], None]
 """Builders never see each other's results, so their order means nothing."""

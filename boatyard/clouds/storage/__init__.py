@@ -12,7 +12,7 @@ from boatyard.errors import BoatyardError
 __all__ = ["Conflict", "Listed", "Storage", "Stored", "open_storage"]
 
 
-def open_storage(url: str, *, region: str | None = None) -> Storage:
+def open_storage(url: str, *, region: str | None = None, project: str = "") -> Storage:
     """The storage at a folder's path, `file://` or `s3://`. Opening reads and writes nothing."""
     scheme, separator, rest = url.partition("://")
     if url and not separator:

@@ -8,7 +8,7 @@ import jinja2
 from boatyard.cloudup.platforms import PLATFORMS
 from boatyard.cloudup.terraform import hcl
 from boatyard.cloudup.terraform.linker import Linker
-from boatyard.spec.spec import Spec
+from boatyard.spec.spec import BaseSpec
 from boatyard.tasks.graph import TaskGraph
 from boatyard.tasks.lifecycle import Lifecycle
 from boatyard.tasks.terraform import Resource, identifier
@@ -17,7 +17,7 @@ from boatyard.tasks.values import references
 MAIN_FILE = "kubernetes.tf"
 
 
-def render(spec: Spec, graph: TaskGraph) -> dict[str, bytes]:
+def render(spec: BaseSpec, graph: TaskGraph) -> dict[str, bytes]:
     """Each file's content by its relative path. The main file comes last, after what it reads."""
     platform = PLATFORMS[spec.cloud]
     linker = Linker(graph)

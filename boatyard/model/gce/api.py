@@ -1,0 +1,5 @@
+from boatyard.model.builder import Build
+
+
+def api(b: Build) -> None:
+    pass

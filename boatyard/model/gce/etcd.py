@@ -1,0 +1,5 @@
+from boatyard.model.builder import Build
+
+
+def etcd(b: Build) -> None:
+    pass

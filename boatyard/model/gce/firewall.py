@@ -1,0 +1,5 @@
+from boatyard.model.builder import Build
+
+
+def firewall(b: Build) -> None:
+    pass

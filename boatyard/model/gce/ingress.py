@@ -1,0 +1,5 @@
+from boatyard.model.builder import Build
+
+
+def ingress(b: Build) -> None:
+    pass

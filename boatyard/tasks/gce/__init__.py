@@ -1,0 +1,1 @@
+"""The kinds of Google Cloud resource that a GCE cluster has."""

@@ -1,0 +1,1 @@
+"""The kinds that a GKE cluster has."""
