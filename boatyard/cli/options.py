@@ -13,8 +13,8 @@ import click
 from boatyard.errors import BoatyardError
 
 if TYPE_CHECKING:
-    from boatyard.spec.spec import BaseSpec
     from boatyard.spec.source import Source
+    from boatyard.spec.spec import BaseSpec
     from boatyard.state.store import Store
 
 Command = Callable[..., Any]

@@ -11,7 +11,6 @@ from boatyard.spec.spec import BaseSpec, Spec
 from boatyard.tasks.graph import Origin, TaskGraph
 from boatyard.tasks.task import T
 
-
 S = TypeVar("S", bound=BaseSpec, default=Spec)
 
 
