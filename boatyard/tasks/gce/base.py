@@ -146,8 +146,7 @@ class ComputeTask(Task):
         google.compute.call(f"{cls.collection}.delete", **found.task.where, **named)
 
     def resource(self, **body: Any) -> Resource:
-        place = {name: value for name, value in self.where.items() if name != "project"}
-        common = {"name": self.name, "description": self.description, **place}
+        common = {"name": self.name, "description": self.description, **self.where}
         return Resource(self.terraform_type, self.name, common | body)
 
     def terraform_data(self) -> Resource | None:

@@ -1,0 +1,58 @@
+"""The names, tags and references that several GCE builders have to agree on."""
+
+from boatyard.model.names import dashed, shorten
+from boatyard.spec.cluster import Subnet as SubnetSpec
+from boatyard.spec.group import InstanceGroup, Role
+from boatyard.spec.spec import Spec
+from boatyard.tasks.gce.network import Network
+from boatyard.tasks.gce.subnet import Subnet
+
+NAME_LIMIT = 63
+# One letter, a dash and the hash.
+SHORTEST_CLUSTER_PART = 8
+ROLE_WORDS = {Role.CONTROL_PLANE: "control-plane", Role.NODE: "node"}
+
+
+def resource_name(spec: Spec, prefix: str, limit: int = NAME_LIMIT) -> str:
+    """`PREFIX-CLUSTER`. The prefix is shortened only if it leaves the cluster no room."""
+    prefix = shorten(dashed(prefix), limit - 1 - min(len(spec.name), SHORTEST_CLUSTER_PART))
+    return f"{prefix}-{shorten(dashed(spec.name), limit - 1 - len(prefix))}"
+
+
+def role_tag(spec: Spec, role: Role) -> str:
+    """The network tag by which firewall rules know a role's instances."""
+    suffix = f"-k8s-io-role-{ROLE_WORDS[role]}"
+    return shorten(dashed(spec.name), NAME_LIMIT - len(suffix)) + suffix
+
+
+def labels(spec: Spec) -> dict[str, str]:
+    """For the resources that take labels."""
+    cluster = shorten(dashed(spec.name), NAME_LIMIT)
+    return {**spec.cluster.cloud_labels, "k8s-io-cluster-name": cluster}
+
+
+def network_name(spec: Spec) -> str:
+    shared = spec.cluster.network_id
+    return shared.rpartition("/")[2] if shared else shorten(dashed(spec.name), NAME_LIMIT)
+
+
+def network_project(spec: Spec) -> str:
+    """Where the network, its subnetworks and its firewall rules are: perhaps a host project."""
+    return (spec.cluster.network_id or "").rpartition("/")[0] or spec.project
+
+
+def network(spec: Spec) -> str:
+    return Network.ref_to(network_name(spec))
+
+
+def subnet_name(spec: Spec, subnet: SubnetSpec) -> str:
+    return subnet.id or resource_name(spec, subnet.name)
+
+
+def subnet(spec: Spec, name: str) -> str:
+    return Subnet.ref_to(subnet_name(spec, spec.subnet(name)))
+
+
+def manager_name(spec: Spec, group: InstanceGroup, zone: str) -> str:
+    letter = zone.rpartition("-")[2]
+    return shorten(dashed(f"{letter}-{group.name}-{spec.name}"), NAME_LIMIT)

@@ -1,0 +1,109 @@
+from collections.abc import Set
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
+
+from boatyard.clouds.google import Google, Json
+from boatyard.errors import BoatyardError
+from boatyard.tasks.gce.base import LINK, ComputeTask
+from boatyard.tasks.gce.network import Network
+from boatyard.tasks.lifecycle import Phase
+from boatyard.tasks.rules import CIDR, IMMUTABLE, SET, RefTo, each_text
+from boatyard.tasks.task import Found
+from boatyard.tasks.terraform import Block, Resource
+
+PROTOCOLS = {"1": "icmp", "6": "tcp", "17": "udp", "50": "esp", "51": "ah", "132": "sctp"}
+
+
+def _traffic(text: str) -> str:
+    protocol, _, ports = text.lower().partition(":")
+    protocol = PROTOCOLS.get(protocol, protocol)
+    first, _, last = ports.partition("-")
+    if not ports or ports == "0-65535":
+        return protocol
+    return f"{protocol}:{first if first == last else ports}"
+
+
+TRAFFIC = each_text("TRAFFIC", _traffic)
+"""`tcp`, `tcp:22` or `tcp:30000-32767`: a protocol by name, and one port as itself."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FirewallRule(ComputeTask):
+    """A rule that lets traffic in. Its ranges are all IPv4 or all IPv6."""
+
+    phase = Phase.SECURITY
+    collection, path = "firewalls", "global/firewalls"
+    terraform_type = "google_compute_firewall"
+
+    network: Annotated[str, LINK, RefTo(Network), IMMUTABLE]
+    allowed: Annotated[tuple[str, ...], TRAFFIC, SET]
+    target_tags: Annotated[tuple[str, ...], SET]
+    source_ranges: Annotated[tuple[str, ...], CIDR, SET] = ()
+    source_tags: Annotated[tuple[str, ...], SET] = ()
+    # We only ever want these defaults. They are fields so that a change by hand shows.
+    denied: Annotated[tuple[str, ...], TRAFFIC, SET, IMMUTABLE] = ()
+    direction: Annotated[str, IMMUTABLE] = "INGRESS"
+    destination_ranges: Annotated[tuple[str, ...], CIDR, SET] = ()
+    source_service_accounts: Annotated[tuple[str, ...], SET] = ()
+    target_service_accounts: Annotated[tuple[str, ...], SET] = ()
+    priority: int = 1000
+    disabled: bool = False
+
+    @classmethod
+    def read(cls, item: Json) -> dict[str, Any]:
+        return {
+            "network": item["network"],
+            "allowed": _flat(item.get("allowed", [])),
+            "denied": _flat(item.get("denied", [])),
+            "direction": item.get("direction", "INGRESS"),
+            "target_tags": item.get("targetTags", ()),
+            "source_ranges": item.get("sourceRanges", ()),
+            "source_tags": item.get("sourceTags", ()),
+            "destination_ranges": item.get("destinationRanges", ()),
+            "source_service_accounts": item.get("sourceServiceAccounts", ()),
+            "target_service_accounts": item.get("targetServiceAccounts", ()),
+            "priority": item.get("priority", 1000),
+            "disabled": item.get("disabled", False),
+        }
+
+    def body(self) -> Json:
+        return {"network": self.network, "direction": self.direction, **self._settings()}
+
+    def update(self, google: Google, found: Found[Self], changed: Set[str]) -> None:
+        self.call(google, "patch", body=self._settings())
+
+    def _settings(self) -> Json:
+        return {
+            "allowed": [
+                {"IPProtocol": protocol, "ports": ports} for protocol, ports in self._openings()
+            ],
+            "targetTags": self.target_tags,
+            "sourceRanges": self.source_ranges,
+            "sourceTags": self.source_tags,
+            "destinationRanges": self.destination_ranges,
+            "sourceServiceAccounts": self.source_service_accounts,
+            "targetServiceAccounts": self.target_service_accounts,
+            "priority": self.priority,
+            "disabled": self.disabled,
+        }
+
+    def _openings(self) -> list[tuple[str, list[str] | None]]:
+        if not (self.source_ranges or self.source_tags):
+            raise BoatyardError(f"{self.key} has no sources, so Google would open it to everyone.")
+        parts = (one.partition(":") for one in self.allowed)
+        return [(protocol, [ports] if ports else None) for protocol, _, ports in parts]
+
+    def terraform(self) -> Resource:
+        return self.resource(
+            network=self.network,
+            allow=[Block(protocol=protocol, ports=ports) for protocol, ports in self._openings()],
+            source_ranges=self.source_ranges or None,
+            source_tags=self.source_tags or None,
+            target_tags=self.target_tags,
+            priority=self.priority,
+            disabled=self.disabled,
+        )
+
+
+def _flat(entries: list[Json]) -> list[str]:
+    return [f"{one['IPProtocol']}:{ports}" for one in entries for ports in one.get("ports") or [""]]
