@@ -8,6 +8,7 @@ import pytest
 
 from boatyard.sandbox.aws import local_aws
 from boatyard.sandbox.environment import without_credentials
+from boatyard.sandbox.google import local_google
 from tests.support.command import run_boatyard
 
 
@@ -52,6 +53,24 @@ def aws(aws_server, monkeypatch):
     for name, value in aws_server.environment.items():
         monkeypatch.setenv(name, value)
     return aws_server
+
+
+@pytest.fixture(scope="session")
+def google_server():
+    """One local Google Cloud for each pytest process, started when a test first needs it."""
+    from tests.support.google import Google
+
+    with local_google() as environment:
+        yield Google(environment)
+
+
+@pytest.fixture
+def google(google_server, monkeypatch):
+    """New projects, with the environment pointing at them."""
+    google_server.reset()
+    for name, value in google_server.environment.items():
+        monkeypatch.setenv(name, value)
+    return google_server
 
 
 @pytest.fixture

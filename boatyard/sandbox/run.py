@@ -10,17 +10,22 @@ from pathlib import Path
 
 from boatyard.sandbox.aws import local_aws
 from boatyard.sandbox.environment import without_credentials
+from boatyard.sandbox.google import local_google
 from boatyard.sandbox.process import SandboxError
 
 
 @contextmanager
 def local_clouds() -> Iterator[dict[str, str]]:
     """Start the clouds and yield the whole environment for a command that is to use them."""
-    with tempfile.TemporaryDirectory(prefix="boatyard-sandbox-") as folder, local_aws() as aws:
+    with (
+        tempfile.TemporaryDirectory(prefix="boatyard-sandbox-") as folder,
+        local_aws() as aws,
+        local_google() as google,
+    ):
         store = Path(folder, "state")
         store.mkdir()
         hidden = without_credentials(os.environ, Path(folder))
-        yield hidden | aws | {"BOATYARD_STATE_STORE": str(store)}
+        yield hidden | aws | google | {"BOATYARD_STATE_STORE": str(store)}
 
 
 def run_command(command: Sequence[str], environment: Mapping[str, str]) -> int:

@@ -1,0 +1,92 @@
+"""A test's view of the local Google Cloud, through the plain client and the server's record."""
+
+import json
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, build_opener
+
+import httplib2
+from google.oauth2.credentials import Credentials
+from google_auth_httplib2 import AuthorizedHttp
+from googleapiclient.discovery import build_from_document
+from googleapiclient.discovery_cache import get_static_doc
+
+READS = ("aggregatedList", "get", "list", "testIamPermissions", "wait")
+ROOTS = {"cloudresourcemanager": "/crm/", "container": "/container/", "iam": "/iam/"}
+
+
+class Google:
+    def __init__(self, environment):
+        self.environment = environment
+        self.url = environment["STORAGE_EMULATOR_HOST"]
+        self._clients = {}
+
+    def client(self, api):
+        """The real client. It is shared, so use it from one thread."""
+        if api not in self._clients:
+            document = json.loads(get_static_doc(api, "v1"))
+            document["rootUrl"] = document["mtlsRootUrl"] = self.url + ROOTS.get(api, "/")
+            self._clients[api] = build_from_document(document, http=self.http())
+        return self._clients[api]
+
+    def http(self):
+        """A new connection with a token, for `execute(http=...)` or a request made by hand."""
+        credentials = Credentials(self.environment["CLOUDSDK_AUTH_ACCESS_TOKEN"])
+        return AuthorizedHttp(credentials, httplib2.Http(proxy_info=None), refresh_status_codes=())
+
+    def finish(self, operation):
+        """Wait for a Compute operation, which must succeed, and return it."""
+        while operation["status"] != "DONE":
+            path = operation["selfLink"].removeprefix("https://www.googleapis.com")
+            operation = json.loads(self.http().request(f"{self.url}{path}/wait", "POST")[1])
+        assert "error" not in operation, operation["error"]
+        return operation
+
+    def calls(self):
+        """The method id of every request since `forget_calls`, the test's own included."""
+        return self.control("calls")
+
+    def writes(self):
+        return [call for call in self.calls() if not call.rpartition(".")[2].startswith(READS)]
+
+    def forget_calls(self):
+        self.control("forget-calls")
+
+    def snapshot(self):
+        """Every resource, by service. Operations are left out."""
+        return self.control("snapshot")
+
+    def fail(
+        self,
+        method_id,
+        status=503,
+        reason="backendError",
+        times=1,
+        in_operation=False,
+        after=False,
+        message="A fault was injected.",
+    ):
+        """Fail the next calls: at once, in their operation, or `after` they have taken effect."""
+        when = "operation" if in_operation else "after" if after else "before"
+        fault = {"status": status, "reason": reason, "message": message}
+        self.control("fail", fault | {"method": method_id, "times": times, "when": when})
+
+    def disable_api(self, project, api):
+        api = api.removesuffix(".googleapis.com")
+        self.control("disable-api", {"project": project, "api": api})
+
+    def add_project(self, project):
+        self.control("add-project", {"project": project})
+
+    def set_page_size(self, size):
+        self.control("page-size", {"size": size})
+
+    def reset(self):
+        self.control("reset")
+
+    def control(self, path, body=None):
+        url = f"{self.url}/sandbox/{path.removeprefix('/sandbox/')}"
+        try:
+            with build_opener(ProxyHandler({})).open(url, json.dumps(body or {}).encode()) as reply:
+                return json.loads(reply.read() or "null")
+        except HTTPError as error:
+            raise AssertionError(error.read().decode()) from None
