@@ -46,7 +46,7 @@ def our_part(actual: T, desired: T, written: Entries) -> T:
 
 
 def settled(desired: T, actual: T, *, unpin: bool = False) -> T:
-    """`desired`, keeping the cloud's value wherever `FLOOR` or `PinnedBy` allows it."""
+    """`desired`, keeping the cloud's value wherever `FLOOR`, `PinnedBy` or `UpTo` allows it."""
     kept = {}
     for own in fields_of(type(desired)):
         want, has = getattr(desired, own.name), getattr(actual, own.name)
@@ -56,6 +56,8 @@ def settled(desired: T, actual: T, *, unpin: bool = False) -> T:
         pinned = pin is not None and getattr(desired, pin) == getattr(actual, pin)
         if pinned or (own.has(FLOOR) and version_order(has) >= version_order(want)):
             kept[own.name] = has
+        elif own.up_to:
+            kept[own.name] = max(want, min(has, getattr(desired, own.up_to)))
     return dataclasses.replace(desired, **kept) if kept else desired
 
 

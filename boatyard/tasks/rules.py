@@ -37,6 +37,13 @@ class PinnedBy:
     field: str
 
 
+@dataclass(frozen=True)
+class UpTo:
+    """A number that others may raise as far as another field. Beyond that, it comes down to it."""
+
+    field: str
+
+
 def each_text(name: str, change: Callable[[str], str]) -> Rule:
     """A rule that respells every string in a value."""
     return Rule(name, lambda value: map_texts(value, change))

@@ -11,7 +11,7 @@ from typing import Annotated, Any, ClassVar, Generic, Protocol, Self, TypeVar
 from boatyard.tasks import values
 from boatyard.tasks.lifecycle import Phase
 from boatyard.tasks.owner import Owner
-from boatyard.tasks.rules import KEY, SET, UNCOMPARED, PinnedBy, RefTo, Rule
+from boatyard.tasks.rules import KEY, SET, UNCOMPARED, PinnedBy, RefTo, Rule, UpTo
 from boatyard.tasks.terraform import Resource
 from boatyard.tasks.values import Ref
 
@@ -30,6 +30,7 @@ class Field:
     rules: tuple[Rule, ...]
     refers_to: tuple[type, ...]
     pinned_by: str | None
+    up_to: str | None
 
     def has(self, rule: Rule) -> bool:
         return any(own is rule for own in self.rules)
@@ -224,6 +225,7 @@ def fields_of(kind: type[Task]) -> tuple[Field, ...]:
                 ),
                 refers_to=next((n.kinds for n in notes if isinstance(n, RefTo)), ()),
                 pinned_by=next((n.field for n in notes if isinstance(n, PinnedBy)), None),
+                up_to=next((n.field for n in notes if isinstance(n, UpTo)), None),
             )
         )
     return tuple(result)

@@ -1,0 +1,92 @@
+import dataclasses
+from collections.abc import Set
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
+
+from boatyard.clouds.google import Google, Json
+from boatyard.tasks.gce.base import LINK, ComputeTask
+from boatyard.tasks.gce.disk import Disk
+from boatyard.tasks.gce.instance_template import InstanceTemplate
+from boatyard.tasks.gce.target_pool import TargetPool
+from boatyard.tasks.lifecycle import Phase
+from boatyard.tasks.rules import IMMUTABLE, SET, UNCOMPARED, RefTo, UpTo
+from boatyard.tasks.task import Attributes, Found
+from boatyard.tasks.terraform import Block, Expression, Resource
+
+
+@dataclass(frozen=True, kw_only=True)
+class InstanceGroupManager(ComputeTask):
+    """A group's instances in one zone. The attribute `instance_group` is their group's link."""
+
+    phase = Phase.CLUSTER
+    relies_on = (Disk,)
+    collection, path = "instanceGroupManagers", "zones/{location}/instanceGroupManagers"
+    terraform_type = "google_compute_instance_group_manager"
+
+    base_instance_name: Annotated[str, IMMUTABLE]
+    template: Annotated[str, LINK, RefTo(InstanceTemplate)]
+    canary_templates: Annotated[tuple[str, ...], LINK, SET, RefTo(InstanceTemplate)] = ()
+    size: Annotated[int, UpTo("max_size")]
+    max_size: Annotated[int, UNCOMPARED] = 0
+    target_pools: Annotated[tuple[str, ...], LINK, SET, RefTo(TargetPool)] = ()
+    update_policy: str = "OPPORTUNISTIC"
+    """With this one, a new template restarts nothing."""
+
+    def known(self) -> Attributes:
+        group = f"projects/{self.project}/zones/{self.location}/instanceGroups/{self.name}"
+        return {**super().known(), "instance_group": group}
+
+    @classmethod
+    def found(cls, item: Json, shared: bool = False) -> Found[Self] | None:
+        found = super().found(item, shared)
+        assert found is not None
+        return dataclasses.replace(found, attributes=found.task.known(), instances=found.task.size)
+
+    @classmethod
+    def read(cls, item: Json) -> dict[str, Any]:
+        # Versions override the template, and the one with no size of its own is the main one.
+        versions = sorted(item.get("versions") or [item], key=lambda one: "targetSize" in one)
+        template, *canaries = (version.get("instanceTemplate", "") for version in versions)
+        return {
+            "base_instance_name": item["baseInstanceName"],
+            "template": template,
+            "canary_templates": canaries,
+            "size": item.get("targetSize", 0),
+            "target_pools": item.get("targetPools", ()),
+            "update_policy": item.get("updatePolicy", {}).get("type", "OPPORTUNISTIC"),
+        }
+
+    def body(self) -> Json:
+        return {
+            "baseInstanceName": self.base_instance_name,
+            "targetSize": self.size,
+            "targetPools": self.target_pools,
+            **self._what_to_run(),
+        }
+
+    def _what_to_run(self) -> Json:
+        return {
+            "instanceTemplate": self.template,
+            "versions": [{"instanceTemplate": self.template}],
+            "updatePolicy": {"type": self.update_policy},
+        }
+
+    def update(self, google: Google, found: Found[Self], changed: Set[str]) -> None:
+        # In one call, so that a policy that has drifted cannot roll the new template out.
+        if changed & {"template", "canary_templates", "update_policy"}:
+            self.call(google, "patch", body=self._what_to_run())
+        if "target_pools" in changed:
+            self.call(google, "setTargetPools", body={"targetPools": self.target_pools})
+        if "size" in changed:
+            self.call(google, "resize", size=self.size)
+
+    def terraform(self) -> Resource:
+        left_to_others = ["named_port", *(["target_size"] if self.size < self.max_size else [])]
+        return self.resource(
+            base_instance_name=self.base_instance_name,
+            target_size=self.size,
+            target_pools=self.target_pools or None,
+            version=Block(instance_template=self.template),
+            update_policy=Block(type=self.update_policy, minimal_action="REPLACE"),
+            lifecycle=Block(ignore_changes=[Expression(name) for name in left_to_others]),
+        )

@@ -1,0 +1,186 @@
+import dataclasses
+import hashlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Self
+
+from boatyard.clouds.google import Google, Json
+from boatyard.tasks.gce.base import LINK, MARK, ComputeTask, last_part, mark, relative
+from boatyard.tasks.gce.subnet import Subnet
+from boatyard.tasks.lifecycle import Phase
+from boatyard.tasks.owner import Owner
+from boatyard.tasks.rules import IMMUTABLE, SET, UNCOMPARED, PinnedBy, RefTo
+from boatyard.tasks.task import Attributes, Found, Scope
+from boatyard.tasks.terraform import Block, Call, File, Resource
+from boatyard.tasks.values import spell
+
+# The description records the name behind the image. It stands on users' templates, so its form
+# can never change.
+IMAGE_RECORD = "boatyard.io/image="
+TERRAFORMS_OWN_LABEL = "goog-terraform-provisioned"
+
+
+@dataclass(frozen=True, kw_only=True)
+class InstanceTemplate(ComputeTask):
+    """What a group's new instances are made from. Google cannot change one.
+
+    `name` is the group's, and stands in the mark. The name in the cloud follows from the content.
+    """
+
+    phase = Phase.CLUSTER
+    creates_first = True
+    collection, path = "instanceTemplates", "global/instanceTemplates"
+    terraform_type = "google_compute_instance_template"
+
+    name_prefix: Annotated[str, UNCOMPARED] = ""
+    image_name: Annotated[str, IMMUTABLE]
+    image: Annotated[str, IMMUTABLE, LINK, PinnedBy("image_name")]
+    machine_type: Annotated[str, IMMUTABLE]
+    boot_disk_size: Annotated[int, IMMUTABLE]
+    boot_disk_type: Annotated[str, IMMUTABLE]
+    subnet: Annotated[str, IMMUTABLE, LINK, RefTo(Subnet)]
+    external_address: Annotated[bool, IMMUTABLE]
+    can_ip_forward: Annotated[bool, IMMUTABLE]
+    tags: Annotated[tuple[str, ...], IMMUTABLE, SET]
+    service_account: Annotated[str, IMMUTABLE]
+    scopes: Annotated[tuple[str, ...], IMMUTABLE, SET]
+    spot: Annotated[bool, IMMUTABLE] = False
+    secure_boot: Annotated[bool, IMMUTABLE] = False
+    vtpm: Annotated[bool, IMMUTABLE] = True
+    integrity_monitoring: Annotated[bool, IMMUTABLE] = True
+    labels: Annotated[dict[str, str], IMMUTABLE] = field(default_factory=dict)
+    metadata: Annotated[dict[str, str], IMMUTABLE] = field(default_factory=dict)
+    user_data: Annotated[str, IMMUTABLE] = ""
+
+    def with_mark(self, owner: Owner) -> Self:
+        description = f"{mark(owner, self.name)} {IMAGE_RECORD}{self.image_name}"
+        return dataclasses.replace(self, description=description)
+
+    def known(self) -> Attributes:
+        if self.references():
+            return {}
+        digest = hashlib.sha256(spell([self.description, self.body()]).encode()).hexdigest()
+        name = f"{self.name_prefix}{digest[:12]}"
+        return {"id": f"projects/{self.project}/{self.path}/{name}", "name": name}
+
+    @classmethod
+    def discover(cls, google: Google, scope: Scope) -> Iterator[Found[Self]]:
+        wanted = {task.name for task in scope.wanted(cls)}
+        for item in google.compute.all("instanceTemplates.list"):
+            marked = MARK.search(item.get("description", ""))
+            if marked and (marked[1] == scope.owner.id or marked[2] in wanted):
+                link = relative(item["selfLink"])
+                task = cls(name=marked[2] or item["name"], project=google.project, **cls.read(item))
+                yield Found(task, link, marked[1], {"name": item["name"]})
+
+    @classmethod
+    def read(cls, item: Json) -> dict[str, Any]:
+        properties = item["properties"]
+        boot: Json = next((disk for disk in properties.get("disks", ()) if disk.get("boot")), {})
+        disk = boot.get("initializeParams", {})
+        interface: Json = next(iter(properties.get("networkInterfaces", ())), {})
+        account: Json = next(iter(properties.get("serviceAccounts", ())), {})
+        shielded = properties.get("shieldedInstanceConfig", {})
+        entries = properties.get("metadata", {}).get("items", ())
+        metadata = {entry["key"]: entry.get("value", "") for entry in entries}
+        labels = properties.get("labels", {})
+        record = re.search(rf"{re.escape(IMAGE_RECORD)}(\S+)", item["description"])
+        return {
+            "description": item["description"],
+            "image_name": record[1] if record else "",
+            "image": disk.get("sourceImage", ""),
+            "machine_type": properties.get("machineType", ""),
+            "boot_disk_size": int(disk.get("diskSizeGb", 0)),
+            "boot_disk_type": last_part(disk.get("diskType", "")),
+            "subnet": interface.get("subnetwork", ""),
+            "external_address": bool(interface.get("accessConfigs")),
+            "can_ip_forward": properties.get("canIpForward", False),
+            "tags": properties.get("tags", {}).get("items", ()),
+            "service_account": account.get("email", ""),
+            "scopes": account.get("scopes", ()),
+            "spot": properties.get("scheduling", {}).get("provisioningModel") == "SPOT",
+            "secure_boot": shielded.get("enableSecureBoot", False),
+            "vtpm": shielded.get("enableVtpm", False),
+            "integrity_monitoring": shielded.get("enableIntegrityMonitoring", False),
+            "labels": {key: text for key, text in labels.items() if key != TERRAFORMS_OWN_LABEL},
+            "user_data": metadata.pop("user-data", ""),
+            "metadata": metadata,
+        }
+
+    def body(self) -> Json:
+        metadata = self.metadata | ({"user-data": self.user_data} if self.user_data else {})
+        disk = {
+            "sourceImage": self.image,
+            "diskSizeGb": str(self.boot_disk_size),
+            "diskType": self.boot_disk_type,
+        }
+        access = [{"type": "ONE_TO_ONE_NAT"}] if self.external_address else None
+        properties = {
+            "machineType": self.machine_type,
+            "disks": [
+                {"boot": True, "autoDelete": True, "type": "PERSISTENT", "initializeParams": disk}
+            ],
+            "networkInterfaces": [{"subnetwork": self.subnet, "accessConfigs": access}],
+            "canIpForward": self.can_ip_forward,
+            "tags": {"items": self.tags},
+            "serviceAccounts": [{"email": self.service_account, "scopes": self.scopes}],
+            "scheduling": {
+                "provisioningModel": "SPOT" if self.spot else "STANDARD",
+                "preemptible": self.spot,
+                "automaticRestart": not self.spot,
+                "onHostMaintenance": "TERMINATE" if self.spot else "MIGRATE",
+            },
+            "shieldedInstanceConfig": {
+                "enableSecureBoot": self.secure_boot,
+                "enableVtpm": self.vtpm,
+                "enableIntegrityMonitoring": self.integrity_monitoring,
+            },
+            "labels": self.labels,
+            "metadata": {"items": [{"key": k, "value": metadata[k]} for k in sorted(metadata)]},
+        }
+        return {"properties": properties}
+
+    def terraform(self) -> Resource:
+        metadata: dict[str, Any] = dict(self.metadata)
+        if self.user_data:
+            name = f"{self.terraform_type}_{self.name}_metadata_user-data"
+            metadata["user-data"] = Call("file", File(name, self.user_data.encode()))
+        return self.resource(
+            name=None,
+            name_prefix=self.name_prefix,
+            machine_type=self.machine_type,
+            can_ip_forward=self.can_ip_forward,
+            tags=self.tags,
+            labels=self.labels,
+            metadata=metadata,
+            disk=Block(
+                boot=True,
+                auto_delete=True,
+                type="PERSISTENT",
+                source_image=self.image,
+                disk_size_gb=self.boot_disk_size,
+                disk_type=self.boot_disk_type,
+            ),
+            network_interface=Block(
+                subnetwork=self.subnet, access_config=[Block()] if self.external_address else []
+            ),
+            service_account=Block(email=self.service_account, scopes=self.scopes),
+            scheduling=Block(
+                provisioning_model="SPOT" if self.spot else "STANDARD",
+                preemptible=self.spot,
+                automatic_restart=not self.spot,
+                on_host_maintenance="TERMINATE" if self.spot else "MIGRATE",
+            ),
+            shielded_instance_config=Block(
+                enable_secure_boot=self.secure_boot,
+                enable_vtpm=self.vtpm,
+                enable_integrity_monitoring=self.integrity_monitoring,
+            ),
+            lifecycle=Block(create_before_destroy=True),
+        )
+
+    def terraform_data(self) -> Resource:
+        # Google takes a regular expression after `eq`. The suffix is ours or Terraform's.
+        search = {"filter": f"name eq {self.name_prefix}[0-9a-f]+", "most_recent": True}
+        return Resource(self.terraform_type, self.name, search, is_data=True)
