@@ -4,8 +4,10 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from boatyard.clouds.aws import Aws
+from boatyard.clouds.google import Google
 from boatyard.clouds.storage.base import Conflict, Listed, Storage, Stored
 from boatyard.clouds.storage.folder import FolderStorage
+from boatyard.clouds.storage.gcs import GcsStorage
 from boatyard.clouds.storage.s3 import S3Storage
 from boatyard.errors import BoatyardError
 
@@ -13,7 +15,7 @@ __all__ = ["Conflict", "Listed", "Storage", "Stored", "open_storage"]
 
 
 def open_storage(url: str, *, region: str | None = None, project: str = "") -> Storage:
-    """The storage at a folder's path, `file://` or `s3://`. Opening reads and writes nothing."""
+    """The storage at a path, `file://`, `s3://` or `gs://`. Opening reads and writes nothing."""
     scheme, separator, rest = url.partition("://")
     if url and not separator:
         return FolderStorage(Path(url).expanduser().absolute())
@@ -22,7 +24,9 @@ def open_storage(url: str, *, region: str | None = None, project: str = "") -> S
     bucket, _, prefix = rest.partition("/")
     if scheme == "s3" and bucket:
         return S3Storage(bucket, prefix.strip("/"), Aws(region))
+    if scheme == "gs" and bucket:
+        return GcsStorage(bucket, prefix.strip("/"), Google(project), region)
     raise BoatyardError(
         f"{url!r} is not a place that boatyard can store to. "
-        "Give a folder's path, file:///ABSOLUTE/PATH or s3://BUCKET/PREFIX."
+        "Give a folder's path, file:///ABSOLUTE/PATH, s3://BUCKET/PREFIX or gs://BUCKET/PREFIX."
     )

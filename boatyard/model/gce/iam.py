@@ -1,5 +1,69 @@
+"""A service account for each role, and what it may do."""
+
 from boatyard.model.builder import Build
+from boatyard.model.gce import common
+from boatyard.spec.group import Role
+from boatyard.spec.spec import Spec
+from boatyard.tasks.gce.iam_binding import ProjectIAMBinding, StorageBucketIAM
+from boatyard.tasks.gce.service_account import ServiceAccount
+from boatyard.tasks.task import Task
+
+LONGEST_ACCOUNT_ID = 30
+ROLE_WORDS = {Role.CONTROL_PLANE: "control-plane", Role.NODE: "node"}
+# GKE's own role. A custom one would be narrower, but its name stays taken long after deletion.
+PROJECT_ROLES = {Role.CONTROL_PLANE: "roles/container.serviceAgent"}
+READABLE_FOLDERS = {Role.CONTROL_PLANE: "boatyard/", Role.NODE: "boatyard/nodes/"}
 
 
 def iam(b: Build) -> None:
-    pass
+    if _given_account(b.spec):
+        return
+    at = b.spec.cluster.at("iam")
+    for role in sorted({group.role for group in b.spec.groups}):
+        b.add(_account(b.spec, role), at)
+        for grant in _grants(b.spec, role):
+            b.add(grant, at)
+
+
+def service_account(spec: Spec, role: Role) -> str:
+    """The account that machines of this role run as: an email address, or `default`."""
+    return _given_account(spec) or _account(spec, role).ref()
+
+
+def ready_keys(spec: Spec, role: Role) -> list[str]:
+    """The tasks that must be done before a machine of this role starts."""
+    if _given_account(spec):
+        return []
+    return [task.key for task in (_account(spec, role), *_grants(spec, role))]
+
+
+def _given_account(spec: Spec) -> str | None:
+    return spec.cluster.cloud_config.gce_service_account
+
+
+def _account(spec: Spec, role: Role) -> ServiceAccount:
+    name = common.resource_name(spec, ROLE_WORDS[role], LONGEST_ACCOUNT_ID)
+    return ServiceAccount(name=name, project=spec.project, display_name=ROLE_WORDS[role])
+
+
+def _grants(spec: Spec, role: Role) -> list[Task]:
+    account, name = _account(spec, role).ref(), f"serviceaccount-{ROLE_WORDS[role]}"
+    grants: list[Task] = []
+    if role in PROJECT_ROLES:
+        grants.append(
+            ProjectIAMBinding(
+                account=account, role=PROJECT_ROLES[role], project=spec.project, terraform_name=name
+            )
+        )
+    if spec.config_base.startswith("gs://"):
+        bucket, _, folder = spec.config_base.removeprefix("gs://").partition("/")
+        grants.append(
+            StorageBucketIAM(
+                account=account,
+                role="roles/storage.objectViewer",
+                bucket=bucket,
+                prefix=f"{folder.strip('/')}/{READABLE_FOLDERS[role]}".removeprefix("/"),
+                terraform_name=name,
+            )
+        )
+    return grants
