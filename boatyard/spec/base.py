@@ -1,7 +1,8 @@
 """What every model of a spec has: kops' field names, and the place of each value."""
 
+from collections.abc import Iterator, Set
 from contextlib import suppress
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr
 from pydantic.alias_generators import to_camel
@@ -9,6 +10,7 @@ from pydantic.alias_generators import to_camel
 from boatyard.spec.source import Position
 
 Steps = tuple[str | int, ...]
+Faults = Iterator[tuple[Position, str]]
 
 NOWHERE = Position("<default>", 1, 1)
 
@@ -17,6 +19,11 @@ class Model(BaseModel):
     """A part of a spec. A field with `exclude=True` is set by the loader, not read from YAML."""
 
     model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True, defer_build=True)
+
+    # For kinds that are not kops', keys as written in YAML: real fields that boatyard lacks,
+    # and fields that are Kubernetes' business or output only, which need no message.
+    UNSUPPORTED: ClassVar[Set[str]] = frozenset()
+    IGNORED: ClassVar[Set[str]] = frozenset()
 
     _positions: dict[Steps, Position] = PrivateAttr(default={})
     _broken: frozenset[str] = PrivateAttr(default=frozenset())

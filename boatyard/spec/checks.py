@@ -1,21 +1,18 @@
-"""Checks across fields and documents: what kops or AWS would refuse later.
+"""Checks across fields and documents: what kops or the cloud would refuse later.
 
 They run on a spec that may have other errors, so each skips the values that are not sound.
 """
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from ipaddress import IPv4Network
 from itertools import combinations
 
-from boatyard.spec.base import Model
+from boatyard.spec import gce_checks
+from boatyard.spec.base import Faults, Model
 from boatyard.spec.cluster import Cluster, DnsType, LoadBalancerType, Subnet, SubnetType
 from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.problems import did_you_mean
 from boatyard.spec.source import Position
-from boatyard.spec.values import REGION
-
-Faults = Iterator[tuple[Position, str]]
 
 _MOST_TAGS = 50
 # Name, KubernetesCluster, kubernetes.io/cluster/*, the group, its role and its termination tag.
@@ -33,14 +30,10 @@ _VOLUME_LIMITS = {
 }
 
 
-def region_of(zone: str) -> str:
-    match = re.match(REGION, zone)
-    assert match
-    return match[0]
-
-
-def check_name(name: str, position: Position, cluster: Cluster) -> Faults:
-    if len(_CLUSTER_TAG + name) > _LONGEST_TAG_KEY:
+def check_name(name: str, position: Position, cloud: str, cluster: Cluster) -> Faults:
+    if cloud == "gce":
+        yield from gce_checks.check_name(name, position)
+    elif len(_CLUSTER_TAG + name) > _LONGEST_TAG_KEY:
         most = _LONGEST_TAG_KEY - len(_CLUSTER_TAG)
         yield position, f"the name is part of a tag's key; shorten it to {most} characters"
     if "." not in name and _uses_dns(cluster) and not cluster.given("master_public_name"):
@@ -51,16 +44,16 @@ def check_name(name: str, position: Position, cluster: Cluster) -> Faults:
         )
 
 
-def check_cluster(cluster: Cluster) -> Faults:
+def check_cluster(cloud: str, cluster: Cluster) -> Faults:
     yield from _empty(cluster, "subnets", "spec.subnets")
     yield from _empty(cluster, "etcd_clusters", "spec.etcdClusters")
     yield from _repeats(cluster.subnets, "name", "subnet name")
     yield from _repeats(cluster.subnets, "id", "subnet id")
     yield from _repeats(cluster.etcd_clusters, "name", "etcd cluster")
     yield from _one_region(cluster)
-    yield from _ranges(cluster)
     yield from _subnets(cluster)
     yield from _api(cluster)
+    yield from gce_checks.check_cluster(cluster) if cloud == "gce" else _aws_cluster(cluster)
     for etcd in cluster.etcd_clusters:
         yield from _repeats(etcd.etcd_members, "name", "etcd member")
         yield from _repeats(etcd.etcd_members, "instance_group", "etcd member's group")
@@ -70,13 +63,9 @@ def check_cluster(cluster: Cluster) -> Faults:
                 f"etcd cluster {etcd.name!r} has {len(etcd.etcd_members)} members; "
                 "a quorum needs an odd number, such as 1, 3 or 5",
             )
-        for member in etcd.etcd_members:
-            yield from _volume(member, "volume")
-            if member.kms_key_id and not member.encrypted_volume:
-                yield member.at("kms_key_id"), "kmsKeyId needs encryptedVolume: true"
 
 
-def check_groups(cluster: Cluster, groups: Sequence[InstanceGroup]) -> Faults:
+def check_groups(cloud: str, cluster: Cluster, groups: Sequence[InstanceGroup]) -> Faults:
     subnets = {subnet.name: subnet for subnet in reversed(cluster.subnets)}
     for group in groups:
         if group.sound("min_size", "max_size") and group.min_size > group.max_size:
@@ -87,8 +76,11 @@ def check_groups(cluster: Cluster, groups: Sequence[InstanceGroup]) -> Faults:
                 + ("one is a default, so set both" if left_out else "change one of them"),
             )
         yield from _repeats(group.additional_user_data, "name", "user data name")
-        yield from _volume(group, "root_volume")
-        yield from _tags(cluster, group)
+        if cloud == "gce":
+            yield from gce_checks.check_group(cluster, group)
+        else:
+            yield from _volume(group, "root_volume")
+            yield from _tags(cluster, group)
         if cluster.sound("subnets") and None not in subnets:
             yield from _group_subnets(group, subnets)
 
@@ -108,7 +100,7 @@ def check_etcd_placement(cluster: Cluster, groups: Sequence[InstanceGroup]) -> F
                 yield position, f"there is no InstanceGroup {name!r}{advice}"
             elif by_name[name].role is Role.NODE:
                 yield position, f"etcd runs on the control plane, and {name!r} has the role Node"
-            elif len({zone_of[s] for s in by_name[name].subnets if s in zone_of}) > 1:
+            elif len(_zones(by_name[name], zone_of)) > 1:
                 yield (
                     position,
                     f"{name!r} spans several zones, and an etcd volume lies in one; "
@@ -122,6 +114,10 @@ def check_etcd_placement(cluster: Cluster, groups: Sequence[InstanceGroup]) -> F
                         f"control-plane group {group.name!r} has no member in etcd cluster "
                         f"{etcd.name!r}; add one to its etcdMembers",
                     )
+
+
+def _zones(group: InstanceGroup, zone_of: dict[str, str]) -> set[str]:
+    return {*group.zones, *(zone_of[name] for name in group.subnets if name in zone_of)}
 
 
 def _uses_dns(cluster: Cluster) -> bool:
@@ -142,30 +138,50 @@ def _repeats(items: Sequence[Model], field: str, what: str) -> Faults:
 
 
 def _one_region(cluster: Cluster) -> Faults:
-    placed = [subnet for subnet in cluster.subnets if subnet.zone]
+    placed = [subnet for subnet in cluster.subnets if subnet.region]
     for subnet in placed[1:]:
-        if region_of(subnet.zone) != (region := region_of(placed[0].zone)):
+        if subnet.region != (region := placed[0].region):
             yield (
-                subnet.at("zone"),
-                f"{subnet.zone} is not in {region}, as the first subnet is; use one region",
+                subnet.at("zone" if subnet.zone else "region"),
+                f"{subnet.zone or subnet.region} is not in {region}, as the first subnet is; "
+                "use one region",
             )
 
 
-def _ranges(cluster: Cluster) -> Faults:
-    ranges = [(subnet, IPv4Network(subnet.cidr)) for subnet in cluster.subnets if subnet.cidr]
-    for (first, first_range), (second, second_range) in combinations(ranges, 2):
+def _ranges(cluster: Cluster) -> list[tuple[Subnet, IPv4Network]]:
+    return [(subnet, IPv4Network(subnet.cidr)) for subnet in cluster.subnets if subnet.cidr]
+
+
+def _subnets(cluster: Cluster) -> Faults:
+    for subnet in cluster.subnets:
+        if subnet.id and not cluster.given("network_id"):
+            yield subnet.at("id"), "a shared subnet needs networkID; set it to the subnet's VPC"
+    for (first, first_range), (second, second_range) in combinations(_ranges(cluster), 2):
         if first_range.overlaps(second_range):
             yield (
                 second.at("cidr"),
                 f"{second_range} overlaps {first_range} of subnet {first.name!r}; move one",
             )
+
+
+def _aws_cluster(cluster: Cluster) -> Faults:
+    yield from _vpc_range(cluster)
+    yield from _open_subnets(cluster)
+    for etcd in cluster.etcd_clusters:
+        for member in etcd.etcd_members:
+            yield from _volume(member, "volume")
+            if member.kms_key_id and not member.encrypted_volume:
+                yield member.at("kms_key_id"), "kmsKeyId needs encryptedVolume: true"
+
+
+def _vpc_range(cluster: Cluster) -> Faults:
     if not cluster.sound("network_cidr"):
         return
     if cluster.network_id and not cluster.given("network_cidr"):
         yield cluster.at("network_id"), "a shared VPC needs networkCIDR; set it to the VPC's range"
         return
     network = IPv4Network(cluster.network_cidr)
-    for subnet, subnet_range in ranges:
+    for subnet, subnet_range in _ranges(cluster):
         # A shared subnet may lie in one of the VPC's secondary ranges.
         if not subnet_range.subnet_of(network) and not subnet.id:
             yield subnet.at("cidr"), f"{subnet_range} lies outside networkCIDR {network}; move it"
@@ -180,30 +196,18 @@ def _ranges(cluster: Cluster) -> Faults:
         )
 
 
-def _subnets(cluster: Cluster) -> Faults:
+def _open_subnets(cluster: Cluster) -> Faults:
     sound = all(subnet.sound("zone", "type") for subnet in cluster.subnets)
     open_zones = {s.zone for s in cluster.subnets if s.type is not SubnetType.PRIVATE}
     for subnet in cluster.subnets:
-        if subnet.id and not cluster.given("network_id"):
-            yield subnet.at("id"), "a shared subnet needs networkID; set it to the subnet's VPC"
         if sound and not subnet.given("id") and subnet.zone not in open_zones:
             yield (
                 subnet.at(),
                 f"private subnet {subnet.name!r} has nowhere to put its NAT gateway; "
                 f"add a Utility or Public subnet in {subnet.zone}",
             )
-
-
-def _api(cluster: Cluster) -> Faults:
     balancer = cluster.api.load_balancer
-    if not balancer and cluster.api.sound("load_balancer"):
-        if cluster.topology.dns.type is DnsType.NONE:
-            yield (
-                cluster.at("topology", "dns", "type"),
-                "a cluster without DNS (type None, or a name in .k8s.local) is reached through "
-                "a load balancer; add api.loadBalancer",
-            )
-    elif (
+    if (
         balancer
         and balancer.type is LoadBalancerType.PUBLIC
         and balancer.sound("type")
@@ -212,6 +216,16 @@ def _api(cluster: Cluster) -> Faults:
         yield (
             balancer.at("type"),
             "a Public load balancer needs a Public or Utility subnet; add one, or use Internal",
+        )
+
+
+def _api(cluster: Cluster) -> Faults:
+    no_balancer = not cluster.api.load_balancer and cluster.api.sound("load_balancer")
+    if no_balancer and cluster.topology.dns.type is DnsType.NONE:
+        yield (
+            cluster.at("topology", "dns", "type"),
+            "a cluster without DNS (type None, or a name in .k8s.local) is reached through "
+            "a load balancer; add api.loadBalancer",
         )
     zone, host = cluster.dns_zone or "", cluster.master_public_name
     checkable = "." in zone and _uses_dns(cluster) and cluster.sound("master_public_name")

@@ -8,11 +8,14 @@ from typing import Annotated
 
 from pydantic import Field
 
+from boatyard.spec import clouds as c
+from boatyard.spec import gce_values as g
 from boatyard.spec import values as v
 from boatyard.spec.base import Model
+from boatyard.spec.clouds import AWS, GCE, OnlyOn
 from boatyard.spec.group import Role, role_names
 
-_OTHER_CLOUDS = ["gce", "azure", "digitalocean", "hetzner", "linode", "openstack", "scaleway"]
+_OTHER_CLOUDS = ["azure", "digitalocean", "hetzner", "linode", "openstack", "scaleway"]
 
 
 class SubnetType(StrEnum):
@@ -36,11 +39,13 @@ class Empty(Model):
 
 
 class Subnet(Model):
-    name: v.LocalName
-    zone: v.Zone
+    name: c.LocalName
+    zone: Annotated[v.Zone, OnlyOn("aws", required=True)] = ""
+    region: Annotated[g.Region, OnlyOn("gce", required=True)] = ""  # on AWS, the zone's
     type: Annotated[SubnetType, v.one_of(SubnetType, unsupported=["DualStack"])]
-    cidr: v.NetworkCidr | None = None  # stays None only for a shared subnet
-    id: v.SubnetId | None = None
+    cidr: c.SubnetCidr | None = None  # stays None only for a shared subnet
+    id: c.SubnetId | None = None
+    egress: Annotated[g.Egress | None, GCE] = None
 
 
 class Dns(Model):
@@ -51,13 +56,21 @@ class Topology(Model):
     dns: Dns = Field(default_factory=Dns)
 
 
+class LoadBalancerSubnet(Model):
+    name: str
+
+
 class LoadBalancer(Model):
     type: Annotated[LoadBalancerType, v.one_of(LoadBalancerType)] = LoadBalancerType.PUBLIC
-    class_: Annotated[str, v.one_of(["Network"], unsupported=["Classic"], ignorable=True)] = Field(
-        default="Network", alias="class"
+    class_: Annotated[str, v.one_of(["Network"], unsupported=["Classic"], ignorable=True), AWS] = (
+        Field(default="Network", alias="class")
     )
-    additional_security_groups: list[v.SecurityGroupId] = Field(default_factory=list)
-    cross_zone_load_balancing: bool = False
+    additional_security_groups: Annotated[list[v.SecurityGroupId], AWS] = Field(
+        default_factory=list
+    )
+    cross_zone_load_balancing: Annotated[bool, AWS] = False
+    subnets: Annotated[list[LoadBalancerSubnet], GCE] = Field(default_factory=list)
+    use_for_internal_api: Annotated[bool, GCE] = False
 
 
 class Api(Model):
@@ -68,23 +81,23 @@ class Api(Model):
 
 
 class EtcdMember(Model):
-    name: v.LocalName
+    name: c.LocalName
     instance_group: str
     volume_size: v.Positive = 20
-    volume_type: v.VolumeType = "gp3"
-    volume_iops: v.Positive | None = None  # None if the volume's type has no such setting
-    volume_throughput: v.Positive | None = None  # likewise
-    encrypted_volume: bool = True
-    kms_key_id: v.Word | None = None
+    volume_type: c.VolumeType = ""
+    volume_iops: Annotated[v.Positive | None, AWS] = None  # None if the type has none
+    volume_throughput: Annotated[v.Positive | None, AWS] = None  # likewise
+    encrypted_volume: c.Encrypted = True
+    kms_key_id: Annotated[v.Word | None, AWS] = None
 
 
 class EtcdCluster(Model):
-    name: v.LocalName
+    name: c.LocalName
     etcd_members: list[EtcdMember]
 
 
 class Iam(Model):
-    allow_container_registry: bool = False
+    allow_container_registry: Annotated[bool, AWS] = False
     legacy: Annotated[bool, v.only(False)] = False
 
 
@@ -111,30 +124,40 @@ class Kubelet(Model):
     anonymous_auth: Annotated[bool, v.only(False)] = False
 
 
+class CloudConfig(Model):
+    gce_service_account: Annotated[g.ServiceAccount | None, GCE] = None
+
+
 class Cluster(Model):
-    cloud_provider: Annotated[str, v.one_of(["aws"], unsupported=_OTHER_CLOUDS)]
+    cloud_provider: Annotated[str, v.one_of(c.BUCKET_SCHEMES, unsupported=_OTHER_CLOUDS)]
     kubernetes_version: v.KubernetesVersion  # MAJOR.MINOR.PATCH[-rc.N], with no "v"
-    config_base: v.ConfigBase = ""
-    network_cidr: v.NetworkCidr = Field(default="172.20.0.0/16", alias="networkCIDR")
-    network_id: v.VpcId | None = Field(default=None, alias="networkID")
+    project: Annotated[g.Project, OnlyOn("gce", required=True)] = ""
+    cloud_config: CloudConfig = Field(default_factory=CloudConfig)
+    config_base: c.ConfigBase = ""
+    network_cidr: Annotated[v.NetworkCidr, AWS] = Field(
+        default="172.20.0.0/16", alias="networkCIDR"
+    )
+    network_id: c.NetworkId | None = Field(default=None, alias="networkID")
     non_masquerade_cidr: v.PodCidr = Field(default="100.64.0.0/10", alias="nonMasqueradeCIDR")
     subnets: list[Subnet]
-    disable_subnet_tags: bool = Field(default=False, alias="DisableSubnetTags")
+    disable_subnet_tags: Annotated[bool, AWS] = Field(default=False, alias="DisableSubnetTags")
     topology: Topology = Field(default_factory=Topology)
-    dns_zone: v.HostedZone | None = None  # a name with no final dot, or an id
+    dns_zone: c.DnsZone | None = None  # a name with no final dot, or an id
     master_public_name: v.HostName = ""
     api: Api = Field(default_factory=Api)
     kubernetes_api_access: list[v.AccessCidr] = Field(default_factory=list)
     ssh_access: list[v.AccessCidr] = Field(default_factory=list)
     node_port_access: list[v.AccessCidr] = Field(default_factory=list)
-    ssh_key_name: str | None = None  # an existing key pair; "" asks for none
+    ssh_key_name: Annotated[str | None, AWS] = None  # an existing key pair; "" asks for none
     etcd_clusters: list[EtcdCluster]
-    cloud_labels: dict[v.TagKey, v.TagValue] = Field(default_factory=dict)
-    additional_policies: dict[Annotated[Role, role_names(ignorable=True)], v.Statements] = Field(
-        default_factory=dict
-    )
+    cloud_labels: c.CloudLabels = Field(default_factory=dict)
+    additional_policies: Annotated[
+        dict[Annotated[Role, role_names(ignorable=True)], v.Statements], AWS
+    ] = Field(default_factory=dict)
     iam: Iam = Field(default_factory=Iam)
-    node_termination_handler: NodeTerminationHandler = Field(default_factory=NodeTerminationHandler)
+    node_termination_handler: Annotated[NodeTerminationHandler, AWS] = Field(
+        default_factory=NodeTerminationHandler
+    )
     channel: Annotated[str, v.only("stable")] = "stable"
     authorization: Authorization = Field(default_factory=Authorization)
     networking: Networking = Field(default_factory=Networking)

@@ -2,15 +2,26 @@
 
 import re
 from ipaddress import IPv4Network
+from itertools import islice
 
 from boatyard.spec.base import Model
 from boatyard.spec.cluster import Cluster, DnsType, Empty, SubnetType
 from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.problems import Report
+from boatyard.spec.values import REGION
 
+MACHINE_TYPES = {"aws": "t3.medium", "gce": "e2-medium"}
 _UBUNTU = "099720109477/ubuntu/images/hvm-ssd-gp3/ubuntu-resolute-26.04-{}-server-*"
+_IMAGES = {"aws": _UBUNTU, "gce": "ubuntu-os-cloud/family/ubuntu-2604-lts-{}"}
+_ETCD_VOLUME_TYPES = {"aws": "gp3", "gce": "pd-ssd"}
 # Graviton families have a "g" after the generation (m7g, c6gn, g5g); a1 came before that rule.
-_ARM = re.compile(r"a1\.|[a-z]+\d+g")
+# Google's have an "a" there (t2a, c4a), but for the a4x.
+_ARM = re.compile(r"a1\.|[a-z]+\d+g[^.]*\.|([a-z]\d+a|a4x)-[^.]*$")
+# Google's newer machines take no standard disk, and the newest no persistent disk at all.
+_NO_STANDARD_DISK = re.compile(r"[a-z]3|g2")
+_ONLY_HYPERDISK = re.compile(r"[a-z][4-9]")
+_GCE_NETWORK = IPv4Network("10.0.0.0/8")
+_GCE_PREFIX = 20
 _DEFAULT_IOPS = {"gp3": 3000, "io1": 100, "io2": 100}
 _DEFAULT_THROUGHPUT = {"gp3": 125}
 _SMALLEST_SUBNET = 28
@@ -20,7 +31,7 @@ def architecture(machine_type: str) -> str:
     return "arm64" if _ARM.match(machine_type) else "amd64"
 
 
-def fill_cluster(name: str, cluster: Cluster, report: Report) -> None:
+def fill_cluster(name: str, cloud: str, cluster: Cluster, report: Report) -> None:
     if name.endswith(".k8s.local"):
         cluster.topology.dns.type = DnsType.NONE
     cluster.master_public_name = cluster.master_public_name or f"api.{name}"
@@ -31,18 +42,28 @@ def fill_cluster(name: str, cluster: Cluster, report: Report) -> None:
         balancer.cross_zone_load_balancing = cluster.topology.dns.type is DnsType.NONE
     for etcd in cluster.etcd_clusters:
         for member in etcd.etcd_members:
+            member.volume_type = member.volume_type or _ETCD_VOLUME_TYPES[cloud]
             _fill_volume(member, "volume", report)
-    if cluster.sound("network_cidr"):
+    for subnet in cluster.subnets:
+        if region := re.match(REGION, subnet.zone or ""):
+            subnet.region = region[0]
+    if cloud == "gce":
+        _assign_gce_cidrs(cluster, report)
+    elif cluster.sound("network_cidr"):
         _assign_cidrs(cluster, report)
 
 
-def fill_group(group: InstanceGroup, types: dict[str, SubnetType], report: Report) -> None:
+def fill_group(
+    group: InstanceGroup, cloud: str, types: dict[str, SubnetType], report: Report
+) -> None:
     """`types` gives the type of each of the cluster's subnets, by name."""
     control_plane = group.role is Role.CONTROL_PLANE
     for size in ("min_size", "max_size"):
         if not group.given(size):
             setattr(group, size, 1 if control_plane else 2)
-    group.image = group.image or _UBUNTU.format(architecture(group.machine_type))
+    group.machine_type = group.machine_type or MACHINE_TYPES[cloud]
+    group.image = group.image or _IMAGES[cloud].format(architecture(group.machine_type))
+    group.root_volume_type = group.root_volume_type or _root_volume_type(cloud, group.machine_type)
     group.root_volume_size = group.root_volume_size or (64 if control_plane else 128)
     _fill_volume(group, "root_volume", report)
     if group.role is Role.NODE and not group.subnets and group.sound("subnets"):
@@ -54,6 +75,28 @@ def fill_group(group: InstanceGroup, types: dict[str, SubnetType], report: Repor
                 "associatePublicIp has no effect in a Private subnet, as in kops",
             )
         group.associate_public_ip = False
+
+
+def warn_of_etcd_disks(cluster: Cluster, groups: list[InstanceGroup], report: Report) -> None:
+    """kops' default stays even where it cannot work, since to change it replaces the disk."""
+    machines = {group.name: group.machine_type for group in groups}
+    for etcd in cluster.etcd_clusters:
+        for member in etcd.etcd_members:
+            machine = machines.get(member.instance_group, "")
+            if member.volume_type.startswith("pd-") and _ONLY_HYPERDISK.match(machine):
+                report.warn(
+                    member.at("volume_type"),
+                    f"a {machine} cannot attach a {member.volume_type} disk; "
+                    "set volumeType to hyperdisk-balanced",
+                )
+
+
+def _root_volume_type(cloud: str, machine_type: str) -> str:
+    if cloud == "aws":
+        return "gp3"
+    if _ONLY_HYPERDISK.match(machine_type):
+        return "hyperdisk-balanced"
+    return "pd-balanced" if _NO_STANDARD_DISK.match(machine_type) else "pd-standard"
 
 
 def _fill_volume(owner: Model, prefix: str, report: Report) -> None:
@@ -97,6 +140,18 @@ def _assign_cidrs(cluster: Cluster, report: Report) -> None:
                 f"no range in {cluster.network_cidr} is left to assign to subnet "
                 f"{subnet.name!r}; give it a cidr",
             )
+
+
+def _assign_gce_cidrs(cluster: Cluster, report: Report) -> None:
+    """Give out free blocks in the order of the list. Like kops, pass over the first."""
+    taken = [IPv4Network(subnet.cidr) for subnet in cluster.subnets if subnet.cidr]
+    blocks = islice(_GCE_NETWORK.subnets(new_prefix=_GCE_PREFIX), 1, None)
+    free = (str(block) for block in blocks if not any(map(block.overlaps, taken)))
+    for subnet in cluster.subnets:
+        if not subnet.cidr and not subnet.id and subnet.sound("cidr", "id"):
+            subnet.cidr = next(free, None)
+            if not subnet.cidr:
+                report.error(subnet.at(), f"no range in {_GCE_NETWORK} is left; give a cidr")
 
 
 def _eighths(network: IPv4Network) -> list[IPv4Network]:

@@ -37,7 +37,6 @@ _BOOKKEEPING = {
     "finalizers",
     "generation",
     "managedFields",
-    "namespace",
     "ownerReferences",
     "resourceVersion",
     "selfLink",
@@ -47,6 +46,7 @@ _BOOKKEEPING = {
 
 class Metadata(Model):
     name: Name = ""
+    namespace: Name = ""
     labels: dict[str, str] = Field(default_factory=dict)
     annotations: dict[str, str] = Field(default_factory=dict)
 
@@ -67,7 +67,7 @@ def objects(roots: Iterable[Node]) -> Iterator[Node]:
                 yield node
 
 
-def read_document(node: Node, report: Report) -> Document | None:
+def read_document(node: Node, cloud: str, report: Report) -> Document | None:
     kind = node.text("kind")
     if not isinstance(node.value, dict) or not kind:
         report.error(
@@ -95,15 +95,29 @@ def read_document(node: Node, report: Report) -> Document | None:
             advice = did_you_mean(key, _ENVELOPE) or "; check its indentation"
             report.unknown(entry.key_position, f"unknown field {key}{advice}")
 
-    metadata = read(Metadata, _part(node, "metadata", _BOOKKEEPING), kind, "metadata", report)
+    model = KINDS[kind].model
+    ignored = _BOOKKEEPING if "namespace" in model.model_fields else {*_BOOKKEEPING, "namespace"}
+    metadata = read(Metadata, _part(node, "metadata", ignored), kind, "metadata", report)
     if KINDS[kind].needs_name and not metadata.name and metadata.sound("name"):
         report.error(metadata.at(), "metadata.name is required; add it")
-    spec = read(KINDS[kind].model, _part(node, "spec", set()), kind, "spec", report)
-    if isinstance(spec, InstanceGroup):
-        # Even a refused name is kept, so that references to it cause no second error.
-        spec.name = node.text("metadata", "name") or ""
-        spec._positions["name",] = metadata.at("name")
+    spec = read(model, _part(node, "spec", set()), kind, "spec", report, cloud)
+    _copy_metadata(node, metadata, spec)
     return Document(kind, metadata, spec)
+
+
+def _copy_metadata(node: Node, metadata: Metadata, spec: Model) -> None:
+    """Fill the excluded attributes that are named as the metadata's are."""
+    for field, info in type(spec).model_fields.items():
+        if not info.exclude or field not in Metadata.model_fields:
+            continue
+        value = getattr(metadata, field)
+        if isinstance(value, str):
+            # Even a refused name is kept, so that references to it cause no second error.
+            value = node.text("metadata", field)
+        if value:
+            setattr(spec, field, value)
+        spec._positions[field,] = metadata.at(field)
+        spec._positions.update({k: at for k, at in metadata._positions.items() if field in k[:1]})
 
 
 def _is_list(node: Node) -> bool:

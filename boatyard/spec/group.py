@@ -8,8 +8,11 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
+from boatyard.spec import clouds as c
+from boatyard.spec import gce_values as g
 from boatyard.spec import values as v
 from boatyard.spec.base import Model
+from boatyard.spec.clouds import AWS, GCE
 
 
 class Role(StrEnum):
@@ -40,27 +43,31 @@ class InstanceMetadata(Model):
 class InstanceGroup(Model):
     name: str = Field(default="", exclude=True)
     role: Annotated[Role, role_names(ignorable=False)]
-    image: Annotated[str, v.matching(r"\S(.*\S)?", "an image's id, name or OWNER/NAME")] = ""
-    machine_type: v.MachineType = "t3.medium"
+    image: c.Image = ""
+    machine_type: c.MachineType = ""
     min_size: v.Count = 0
     max_size: v.Count = 0
     subnets: list[str] = Field(default_factory=list)
+    zones: Annotated[list[g.Zone], GCE] = Field(default_factory=list)
+    gcp_provisioning_model: Annotated[g.ProvisioningModel, GCE] = "STANDARD"
     associate_public_ip: bool = True
-    additional_security_groups: list[v.SecurityGroupId] = Field(default_factory=list)
+    additional_security_groups: Annotated[list[v.SecurityGroupId], AWS] = Field(
+        default_factory=list
+    )
     additional_user_data: list[UserData] = Field(default_factory=list)
-    cloud_labels: dict[v.TagKey, v.TagValue] = Field(default_factory=dict)
+    cloud_labels: c.CloudLabels = Field(default_factory=dict)
     node_labels: dict[v.LabelKey, v.LabelValue] = Field(default_factory=dict)
     taints: list[v.Taint] = Field(default_factory=list)
     root_volume_size: v.Positive = 0
-    root_volume_type: v.VolumeType = "gp3"
-    root_volume_iops: v.Positive | None = None  # None if the volume's type has no such setting
-    root_volume_throughput: v.Positive | None = None  # likewise
-    root_volume_encryption: bool = True
-    instance_metadata: InstanceMetadata = Field(default_factory=InstanceMetadata)
-    detailed_instance_monitoring: bool = False
-    max_instance_lifetime: v.Lifetime = 0  # seconds; 0 is no limit
+    root_volume_type: c.VolumeType = ""
+    root_volume_iops: Annotated[v.Positive | None, AWS] = None  # None if the type has none
+    root_volume_throughput: Annotated[v.Positive | None, AWS] = None  # likewise
+    root_volume_encryption: c.Encrypted = True
+    instance_metadata: Annotated[InstanceMetadata, AWS] = Field(default_factory=InstanceMetadata)
+    detailed_instance_monitoring: Annotated[bool, AWS] = False
+    max_instance_lifetime: Annotated[v.Lifetime, AWS] = 0  # seconds; 0 is no limit
     manager: Annotated[str, v.one_of(["CloudGroup"], unsupported=["Karpenter"])] = "CloudGroup"
 
 
 class SSHCredential(Model):
-    public_key: v.PublicKey
+    public_key: c.PublicKey

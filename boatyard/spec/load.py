@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 
 from boatyard.spec import checks, defaults, values
+from boatyard.spec.clouds import BUCKET_SCHEMES
 from boatyard.spec.cluster import Cluster
 from boatyard.spec.documents import CLUSTER_LABEL, Document, objects, read_document
 from boatyard.spec.group import InstanceGroup, SSHCredential
@@ -27,7 +28,8 @@ def load_spec(
     parsed = [parse(source, report) for source in sources]
     whole = all(whole for _, whole in parsed)
     nodes = _select(list(objects(chain.from_iterable(roots for roots, _ in parsed))), name, report)
-    documents = _without_duplicates((read_document(node, report) for node in nodes), report)
+    cloud = _cloud(nodes)
+    documents = _without_duplicates((read_document(node, cloud, report) for node in nodes), report)
 
     head = next((document for document in documents if document.kind == "Cluster"), None)
     if head is None or not isinstance(head.spec, Cluster):
@@ -38,27 +40,30 @@ def load_spec(
     name, cluster = head.metadata.name, head.spec
     groups = [d.spec for d in documents if isinstance(d.spec, InstanceGroup)]
 
-    defaults.fill_cluster(name, cluster, report)
+    defaults.fill_cluster(name, cloud, cluster, report)
     subnet_types = {subnet.name: subnet.type for subnet in cluster.subnets if subnet.name}
     for group in groups:
-        defaults.fill_group(group, subnet_types, report)
+        defaults.fill_group(group, cloud, subnet_types, report)
+    defaults.warn_of_etcd_disks(cluster, groups, report)
     if name and not cluster.given("config_base"):
-        _fill_config_base(cluster, default_config_base and default_config_base(name), report)
+        default = default_config_base and default_config_base(name)
+        _fill_config_base(cluster, BUCKET_SCHEMES[cloud], default, report)
 
-    faults = [*checks.check_cluster(cluster), *checks.check_groups(cluster, groups)]
+    faults = [*checks.check_cluster(cloud, cluster), *checks.check_groups(cloud, cluster, groups)]
     if name:
-        faults += checks.check_name(name, head.metadata.at("name"), cluster)
+        faults += checks.check_name(name, head.metadata.at("name"), cloud, cluster)
     if whole:
         faults += checks.check_etcd_placement(cluster, groups)
     for position, message in faults:
         report.error(position, message)
-    ssh_keys = _ssh_keys(cluster, documents, report)
+    ssh_keys = _ssh_keys(cloud, cluster, documents, report)
     if report.errors:
         raise SpecError(report.errors)
     return Spec(
         name=name,
         cloud=cluster.cloud_provider,
-        region=checks.region_of(cluster.subnets[0].zone),
+        region=cluster.subnets[0].region,
+        project=cluster.project,
         config_base=cluster.config_base,
         cluster=cluster,
         annotations=head.metadata.annotations,
@@ -66,6 +71,17 @@ def load_spec(
         ssh_keys=ssh_keys,
         warnings=[str(warning) for warning in sorted(set(report.warnings))],
     )
+
+
+def _cloud(nodes: list[Node]) -> str:
+    """The cloud by whose rules to read. With a bad cloudProvider, the one that seems meant."""
+    for node in nodes:
+        if node.text("kind") == "Cluster":
+            written = (node.text("spec", "cloudProvider") or "").lower().replace("-", "")
+            if written in BUCKET_SCHEMES:
+                return written
+            return "gce" if node.get("spec", "project") else "aws"
+    return "gce" if any(node.get("spec", "zones") for node in nodes) else "aws"
 
 
 def _select(nodes: list[Node], wanted: str | None, report: Report) -> list[Node]:
@@ -120,25 +136,25 @@ def _without_duplicates(documents: Iterable[Document | None], report: Report) ->
     return list(first.values())
 
 
-def _fill_config_base(cluster: Cluster, default: str | None, report: Report) -> None:
+def _fill_config_base(cluster: Cluster, scheme: str, default: str | None, report: Report) -> None:
     try:
-        cluster.config_base = values.config_base(default or "")
+        cluster.config_base = values.config_base(default or "", scheme)
     except ValueError:
         report.error(
             cluster.at(),
-            "spec.configBase is required unless the state store is an S3 bucket; "
-            "set it to s3://BUCKET/PATH",
+            "spec.configBase is required unless the state store is a bucket on the same cloud; "
+            f"set it to {scheme}://BUCKET/PATH",
         )
 
 
-def _ssh_keys(cluster: Cluster, documents: list[Document], report: Report) -> list[str]:
+def _ssh_keys(cloud: str, cluster: Cluster, documents: list[Document], report: Report) -> list[str]:
     credentials = [d.spec for d in documents if isinstance(d.spec, SSHCredential)]
     keys: dict[str, str] = {}
     for credential in credentials:
         if credential.sound("public_key"):
             # One key may come with two comments.
             key, material = credential.public_key, credential.public_key.split()[1]
-            if keys and material not in keys and cluster.ssh_key_name is None:
+            if cloud == "aws" and keys and material not in keys and cluster.ssh_key_name is None:
                 report.error(
                     credential.at("public_key"),
                     "an EC2 instance takes one SSH key, and this is another; keep one",

@@ -7,8 +7,10 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
 from pydantic import TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
 
 from boatyard.spec.base import Model, Steps
+from boatyard.spec.clouds import ByCloud, OnlyOn
 from boatyard.spec.kops_fields import fields_under
 from boatyard.spec.nodes import Entry, Node
 from boatyard.spec.problems import Report, Unsupported, did_you_mean
@@ -38,6 +40,7 @@ class _Field:
     shape: _Shape
     required: bool
     always_present: bool
+    elsewhere: bool  # it has an effect only on another cloud
 
 
 @dataclass
@@ -48,25 +51,30 @@ class _Notes:
     broken: set[str] = field(default_factory=set)
 
 
-def read(model: type[M], node: Node, kind: str, path: str, report: Report) -> M:
+def read(model: type[M], node: Node, kind: str, path: str, report: Report, cloud: str = "aws") -> M:
     """Read `node`, found at `path` in a document of `kind`. See `Model.sound` for bad values."""
-    return _Reader(kind, report).model(model, node, path, node.position)
+    return _Reader(kind, report, cloud).model(model, node, path, node.position)
 
 
 @dataclass
 class _Reader:
     kind: str
     report: Report
+    cloud: str
 
     def model(self, model: type[M], node: Node, path: str, position: Position) -> M:
-        fields = _fields(model)
+        fields = _fields(model, self.cloud)
         notes = _Notes({(): position})
         values: dict[str, Any] = {}
         if isinstance(node.value, dict):
             for key, entry in node.value.items():
                 if key not in fields:
-                    self._undeclared(key, entry, path, frozenset(fields))
-                elif entry.node.value is not None:
+                    self._undeclared(model, key, entry, path)
+                elif entry.node.value is None:
+                    continue
+                elif fields[key].elsewhere:
+                    self._unsupported(key, entry, path, f" on {self.cloud}")
+                else:
                     name = fields[key].name
                     value = self._value(fields[key].shape, entry, f"{path}.{key}", (name,), notes)
                     if value is not _NO_VALUE:
@@ -170,12 +178,18 @@ class _Reader:
         self.report.error(node.position, f"{path}: found {found}, expected {expected}")
         return _NO_VALUE
 
-    def _undeclared(self, key: str, entry: Entry, path: str, declared: frozenset[str]) -> None:
-        if key not in self._real_fields(path):
-            self._unknown(key, entry, path, declared)
+    def _undeclared(self, model: type[Model], key: str, entry: Entry, path: str) -> None:
+        if key in model.IGNORED:
+            return
+        if key not in model.UNSUPPORTED and key not in self._real_fields(path):
+            known = frozenset({*_fields(model, self.cloud), *model.UNSUPPORTED, *model.IGNORED})
+            self._unknown(key, entry, path, known)
         elif entry.node.value is not None:
-            self.report.unsupported(entry.key_position, f"{path}.{key} is unsupported")
-            self._check_spelling(entry.node, f"{path}.{key}")
+            self._unsupported(key, entry, path)
+
+    def _unsupported(self, key: str, entry: Entry, path: str, where: str = "") -> None:
+        self.report.unsupported(entry.key_position, f"{path}.{key} is unsupported{where}")
+        self._check_spelling(entry.node, f"{path}.{key}")
 
     def _check_spelling(self, node: Node, path: str) -> None:
         real = self._real_fields(path)
@@ -199,30 +213,37 @@ class _Reader:
 
 
 @cache
-def _fields(model: type[Model]) -> dict[str, _Field]:
+def _fields(model: type[Model], cloud: str) -> dict[str, _Field]:
     return {
-        info.alias or name: _Field(
-            name,
-            _shape(
-                Annotated[info.annotation, *info.metadata] if info.metadata else info.annotation
-            ),
-            required=info.is_required(),
-            always_present=info.default is not None,
-        )
+        info.alias or name: _field(name, info, cloud)
         for name, info in model.model_fields.items()
         if not info.exclude
     }
 
 
-def _shape(annotation: Any) -> _Shape:
+def _field(name: str, info: FieldInfo, cloud: str) -> _Field:
+    only = next((note for note in info.metadata if isinstance(note, OnlyOn)), OnlyOn(cloud))
+    rules = [note for note in info.metadata if note is not only]
+    return _Field(
+        name,
+        _shape(Annotated[info.annotation, *rules] if rules else info.annotation, cloud),
+        required=info.is_required() or (only.required and only.cloud == cloud),
+        always_present=info.default is not None,
+        elsewhere=only.cloud != cloud,
+    )
+
+
+def _shape(annotation: Any, cloud: str) -> _Shape:
     origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Annotated and isinstance(arguments[-1], ByCloud):
+        return _shape(getattr(arguments[-1], cloud), cloud)
     if origin in (Union, UnionType):
         (present,) = (argument for argument in arguments if argument is not NoneType)
-        return _shape(present)
+        return _shape(present, cloud)
     if origin is list:
-        return _Shape(item=_shape(arguments[0]))
+        return _Shape(item=_shape(arguments[0], cloud))
     if origin is dict:
-        return _Shape(key=_shape(arguments[0]), item=_shape(arguments[1]))
+        return _Shape(key=_shape(arguments[0], cloud), item=_shape(arguments[1], cloud))
     if origin is None and issubclass(annotation, Model):
         return _Shape(model=annotation)
     return _Shape(scalar=TypeAdapter(annotation))

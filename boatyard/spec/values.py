@@ -10,7 +10,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from boatyard.spec.problems import Unsupported
+from boatyard.spec.problems import Unsupported, did_you_mean
 
 T = TypeVar("T")
 
@@ -25,6 +25,7 @@ _DURATION_PART = r"(\d+(?:\.\d*)?|\.\d+)(ms|us|ns|h|m|s)"
 _RESERVED_TAG = re.compile(
     r"boatyard\.io/.*|KubernetesCluster|kubernetes\.io/cluster/.*|aws:.*", re.I
 )
+_TAINT_EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
 _STATEMENT_KEYS = {"Sid", "Effect", "Action", "NotAction", "Resource", "NotResource", "Condition"}
 
 # The task graph marks references inside a text with U+FDD0..U+FDEF.
@@ -124,9 +125,13 @@ def _kubernetes_version(text: str) -> str:
     return f"{major}.{minor}.{patch}{match[4] or ''}"
 
 
-def config_base(text: str) -> str:
-    if not re.fullmatch(r"s3://[a-z0-9][-a-z0-9.]{1,61}[a-z0-9](/[^/\s]+)*/*", text):
-        raise ValueError("expected s3://BUCKET/PATH, with a bucket name of 3 to 63 of a-z 0-9 . -")
+def config_base(text: str, scheme: str) -> str:
+    marks = "._-" if scheme == "gs" else ".-"
+    if not re.fullmatch(rf"{scheme}://[a-z0-9][a-z0-9{marks}]{{1,61}}[a-z0-9](/[^/\s]+)*/*", text):
+        raise ValueError(
+            f"expected {scheme}://BUCKET/PATH, "
+            f"with a bucket name of 3 to 63 of a-z 0-9 {' '.join(marks)}"
+        )
     return text.rstrip("/")
 
 
@@ -152,6 +157,17 @@ def _tag_key(text: str) -> str:
 def _managed_tag_key(text: str) -> str:
     # Naming the cluster's own tag is how one handler keeps to one cluster.
     return text if text.startswith("kubernetes.io/cluster/") else _tag_key(text)
+
+
+def _taint_effect(text: str) -> str:
+    effect = text.rpartition(":")[2]
+    if effect in _TAINT_EFFECTS:
+        return text
+    expected = f"expected the effect {' or '.join(_TAINT_EFFECTS)}"
+    # kops takes any word. A misspelt effect stays an error, since its taint was meant to hold.
+    if advice := did_you_mean(effect, _TAINT_EFFECTS):
+        raise ValueError(expected + advice)
+    raise Unsupported(expected)
 
 
 def _statements(value: object) -> object:
@@ -200,9 +216,13 @@ def _public_key(text: str) -> str:
         raise ValueError("expected an OpenSSH public key: the line in a .pub file") from None
     if len(text.strip().splitlines()) > 1:
         raise ValueError("expected one key, on one line")
-    if words[0] not in ("ssh-rsa", "ssh-ed25519"):
-        raise ValueError("expected an ssh-rsa or ssh-ed25519 key, the kinds that EC2 takes")
     return " ".join(words)
+
+
+def _ec2_key(text: str) -> str:
+    if text.split()[0] not in ("ssh-rsa", "ssh-ed25519"):
+        raise ValueError("expected an ssh-rsa or ssh-ed25519 key, the kinds that EC2 takes")
+    return text
 
 
 def _aws_id(prefix: str) -> AfterValidator:
@@ -229,6 +249,7 @@ HostedZone = Annotated[
     matching(rf"{_DNS_NAME}|[A-Z0-9]+", "a hosted zone's name or id"),
 ]
 
+Cidr = Annotated[str, AfterValidator(_cidr)]
 NetworkCidr = Annotated[str, AfterValidator(_network_cidr)]
 PodCidr = Annotated[str, AfterValidator(_pod_cidr)]
 AccessCidr = Annotated[str, AfterValidator(_access_cidr)]
@@ -239,6 +260,7 @@ VpcId = Annotated[str, _aws_id("vpc")]
 SubnetId = Annotated[str, _aws_id("subnet")]
 SecurityGroupId = Annotated[str, _aws_id("sg")]
 MachineType = Annotated[str, matching(r"[-a-z0-9]+\.[-a-z0-9]+", "one type, such as t3.medium")]
+Image = Annotated[str, matching(r"\S(.*\S)?", "an image's id, name or OWNER/NAME")]
 VolumeType = Annotated[str, one_of(["gp3", "gp2", "io1", "io2", "standard"])]
 
 TagKey = Annotated[str, AfterValidator(_tag_key)]
@@ -251,12 +273,14 @@ LabelValue = Annotated[
 Taint = Annotated[
     str,
     matching(
-        rf"{_LABEL_KEY}(=({_LABEL_VALUE})?)?:(NoSchedule|PreferNoSchedule|NoExecute)",
+        rf"{_LABEL_KEY}(=({_LABEL_VALUE})?)?:\w+",
         "KEY[=VALUE]:EFFECT, where EFFECT is NoSchedule, PreferNoSchedule or NoExecute",
     ),
+    AfterValidator(_taint_effect),
 ]
 
 KubernetesVersion = Annotated[str, AfterValidator(_kubernetes_version)]
-ConfigBase = Annotated[str, AfterValidator(config_base)]
+ConfigBase = Annotated[str, AfterValidator(lambda text: config_base(text, "s3"))]
 Statements = Annotated[list[dict[str, Any]], BeforeValidator(_statements)]
 PublicKey = Annotated[str, AfterValidator(_public_key)]
+Ec2PublicKey = Annotated[PublicKey, AfterValidator(_ec2_key)]

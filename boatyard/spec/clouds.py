@@ -1,0 +1,44 @@
+"""Annotations for the fields that differ between clouds, and the types that use them."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from boatyard.spec import gce_values as g
+from boatyard.spec import values as v
+
+BUCKET_SCHEMES = {"aws": "s3", "gce": "gs"}
+
+
+@dataclass(frozen=True)
+class OnlyOn:
+    """A field with an effect on one cloud. On any other it is reported as unsupported."""
+
+    cloud: str
+    required: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class ByCloud:
+    """A single value that each cloud reads as a type of its own."""
+
+    aws: Any
+    gce: Any
+
+
+AWS = OnlyOn("aws")
+GCE = OnlyOn("gce")
+
+LocalName = Annotated[str, ByCloud(v.LocalName, g.LocalName)]
+ConfigBase = Annotated[str, ByCloud(v.ConfigBase, g.ConfigBase)]
+NetworkId = Annotated[str, ByCloud(v.VpcId, g.SharedName)]
+SubnetId = Annotated[str, ByCloud(v.SubnetId, g.SharedName)]
+SubnetCidr = Annotated[str, ByCloud(v.NetworkCidr, g.SubnetCidr)]
+DnsZone = Annotated[str, ByCloud(v.HostedZone, g.ManagedZone)]
+MachineType = Annotated[str, ByCloud(v.MachineType, g.MachineType)]
+Image = Annotated[str, ByCloud(v.Image, g.Image)]
+VolumeType = Annotated[str, ByCloud(v.VolumeType, g.DiskType)]
+Encrypted = Annotated[bool, ByCloud(bool, g.Encrypted)]
+CloudLabels = dict[
+    Annotated[str, ByCloud(v.TagKey, g.LabelKey)], Annotated[str, ByCloud(v.TagValue, g.LabelValue)]
+]
+PublicKey = Annotated[str, ByCloud(v.Ec2PublicKey, v.PublicKey)]
