@@ -1,5 +1,72 @@
+"""Who may reach the instances: each other, and the ranges that the spec names."""
+
+from collections.abc import Sequence
+
 from boatyard.model.builder import Build
+from boatyard.model.gce import common
+from boatyard.spec.group import Role
+from boatyard.spec.source import Position
+from boatyard.tasks.gce.firewall_rule import FirewallRule
+
+EVERYTHING = ("tcp", "udp", "icmp", "esp", "ah", "sctp")
+API = ("tcp:443",)
+# The kubelet, the metrics of Kubernetes' own parts, and the two usual ports of a VXLAN overlay.
+NODE_TO_CONTROL_PLANE = (
+    *API,
+    *("tcp:10250", "tcp:9100", "tcp:10249", "tcp:10257", "tcp:10259"),
+    *("udp:4789", "udp:8472"),
+)
+NODE_PORTS = ("tcp:30000-32767", "udp:30000-32767")
 
 
 def firewall(b: Build) -> None:
-    pass
+    cluster = b.spec.cluster
+    master, node = Role.CONTROL_PLANE, Role.NODE
+    for name, source, target, allowed in (
+        ("master-to-master", master, master, EVERYTHING),
+        ("master-to-node", master, node, EVERYTHING),
+        ("node-to-node", node, node, EVERYTHING),
+        ("node-to-master", node, master, NODE_TO_CONTROL_PLANE),
+    ):
+        _rule(b, name, target, allowed, cluster.at(), tags=[common.role_tag(b.spec, source)])
+
+    api = "https-api" if cluster.api.load_balancer else "kubernetes-master-https"
+    for name, field, target, allowed in (
+        ("ssh-external-to-master", "ssh_access", master, ("tcp:22",)),
+        ("ssh-external-to-node", "ssh_access", node, ("tcp:22",)),
+        ("nodeport-external-to-node", "node_port_access", node, NODE_PORTS),
+        (api, "kubernetes_api_access", master, API),
+    ):
+        open_to(b, name, getattr(cluster, field), target, allowed, cluster.at(field))
+
+
+def open_to(
+    b: Build, name: str, ranges: Sequence[str], target: Role, allowed: Sequence[str], at: Position
+) -> None:
+    """One rule for each IP version that has ranges. Google reads "no sources" as "everyone"."""
+    if ipv4 := [one for one in ranges if ":" not in one]:
+        _rule(b, name, target, allowed, at, ranges=ipv4)
+    if ipv6 := [one for one in ranges if ":" in one]:
+        _rule(b, f"{name}-ipv6", target, allowed, at, ranges=ipv6)
+
+
+def _rule(
+    b: Build,
+    name: str,
+    target: Role,
+    allowed: Sequence[str],
+    at: Position,
+    *,
+    ranges: Sequence[str] = (),
+    tags: Sequence[str] = (),
+) -> None:
+    rule = FirewallRule(
+        name=common.resource_name(b.spec, name),
+        project=common.network_project(b.spec),
+        network=common.network(b.spec),
+        allowed=tuple(allowed),
+        source_ranges=tuple(ranges),
+        source_tags=tuple(tags),
+        target_tags=(common.role_tag(b.spec, target),),
+    )
+    b.add(rule, at)

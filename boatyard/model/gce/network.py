@@ -1,5 +1,55 @@
+"""The network, its subnetworks, and the way out of the private ones."""
+
 from boatyard.model.builder import Build
+from boatyard.model.gce import common
+from boatyard.spec.cluster import SubnetType
+from boatyard.tasks.gce.network import Network
+from boatyard.tasks.gce.router import Router, RouterNAT
+from boatyard.tasks.gce.subnet import Subnet
 
 
 def network(b: Build) -> None:
-    pass
+    spec, cluster = b.spec, b.spec.cluster
+    project = common.network_project(spec)
+    shared = bool(cluster.network_id)
+    vpc = Network(
+        name=common.network_name(spec),
+        project=project,
+        shared=shared,
+        automatic_subnets=None if shared else False,
+    )
+    b.add(vpc, cluster.at("network_id"))
+    for subnet in cluster.subnets:
+        task = Subnet(
+            name=common.subnet_name(spec, subnet),
+            project=project,
+            location=spec.region,
+            shared=bool(subnet.id),
+            network=vpc.ref(),
+            cidr=None if subnet.id else subnet.cidr,
+        )
+        b.add(task, subnet.at())
+    _nat(b)
+    b.output("cluster_name", spec.name)
+    b.output("project", spec.project)
+    b.output("region", spec.region)
+
+
+def _nat(b: Build) -> None:
+    spec = b.spec
+    # The way out of a shared subnet is its owner's business.
+    subnets = tuple(
+        common.subnet(spec, subnet.name)
+        for subnet in spec.cluster.subnets
+        if subnet.type is SubnetType.PRIVATE and not subnet.id and subnet.egress != "External"
+    )
+    if not subnets:
+        return
+    name, at = common.resource_name(spec, "nat"), spec.cluster.at("subnets")
+    router = Router(
+        name=name,
+        project=common.network_project(spec),
+        location=spec.region,
+        network=common.network(spec),
+    )
+    b.add(RouterNAT(router=b.add(router, at).ref(), name=name, subnets=subnets), at)

@@ -1,14 +1,16 @@
 """What Google's kinds have in common: links, the owner's mark, and listing a collection."""
 
+import contextlib
 import dataclasses
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Self
 
-from boatyard.clouds.errors import Stale
+from boatyard.clouds.errors import AccessDenied, Stale
 from boatyard.clouds.google import Google, Json
 from boatyard.clouds.retry import retrying
+from boatyard.tasks import values
 from boatyard.tasks.owner import Owner
 from boatyard.tasks.rules import IMMUTABLE, KEY, UNCOMPARED, each_text
 from boatyard.tasks.task import Attributes, Found, Scope, Task
@@ -38,6 +40,11 @@ def last_part(link: str) -> str:
     return link.rpartition("/")[2]
 
 
+def attribute_of(value: Any, attribute: str) -> Any:
+    """The same references, to another attribute. Terraform often wants one in place of an id."""
+    return values.resolve(value, lambda ref: str(values.Ref(ref.key, attribute)))
+
+
 def until_fresh(read_and_write: Callable[[], object]) -> None:
     """Repeat a read-modify-write for as long as someone else gets in between."""
     retrying(read_and_write, {Stale: 60})
@@ -56,6 +63,8 @@ class ComputeTask(Task):
     path: ClassVar[str]
     """As in its links, such as `global/addresses` or `zones/{location}/disks`."""
     terraform_type: ClassVar[str]
+    part_of_network: ClassVar[bool] = False
+    """Whether it lives with its network, which may be in the host project of a Shared VPC."""
 
     name: Annotated[str, KEY]
     project: Annotated[str, UNCOMPARED]
@@ -92,40 +101,56 @@ class ComputeTask(Task):
     @classmethod
     def discover(cls, google: Google, scope: Scope) -> Iterator[Found[Self]]:
         wanted = scope.wanted(cls)
-        names = {task.name for task in wanted if not task.shared}
+        places = {(task.project, task.location, task.name) for task in wanted}
         shared = {task.known()["id"] for task in wanted if task.shared}
         for item in cls.listed(google, scope):
             is_ours = owner_in(item.get("description")) == scope.owner.id
             is_shared = relative(item["selfLink"]) in shared
-            if (is_ours or is_shared or item["name"] in names) and (
-                found := cls.found(item, is_shared)
-            ):
+            is_wanted = (*_place(item), item["name"]) in places
+            if (is_ours or is_wanted) and (found := cls.found(item, is_shared)):
                 yield found
 
     @classmethod
     def listed(cls, google: Google, scope: Scope) -> Iterator[Json]:
-        """The collection in our project, and what is shared from other projects."""
-        if cls.path.startswith("global/"):
-            yield from google.compute.all(f"{cls.collection}.list")
-        else:
-            # One listing for all regions or zones. It also has the collection's global items.
-            scopes, _, collection = cls.path.split("/")
-            for item in google.compute.all(f"{collection}.aggregatedList"):
-                if relative(item["selfLink"]).split("/")[2] == scopes:
-                    yield item
-        elsewhere = [task for task in scope.wanted(cls) if task.project != google.project]
+        """The collection wherever we may have made some, and what is shared from elsewhere."""
+        wanted = scope.wanted(cls)
+        projects = {google.project, *(task.project for task in wanted if not task.shared)}
+        for project in sorted(projects):
+            yield from cls._listed_in(google, project)
+        elsewhere = [task for task in wanted if task.project not in projects]
         yield from scope.each(lambda task: task.call(google, "get"), elsewhere)
+        if cls.part_of_network:
+            yield from cls._left_in_host(google, scope, projects)
+
+    @classmethod
+    def _left_in_host(cls, google: Google, scope: Scope, listed: set[str]) -> Iterator[Json]:
+        """What we made in a host project that no task names, as when the cluster is deleted."""
+        # Most who use a host project may not look around in it, and then made nothing there.
+        with contextlib.suppress(AccessDenied):
+            host = (google.compute.get("projects.getXpnHost") or {}).get("name")
+            for item in cls._listed_in(google, host) if host and host not in listed else ():
+                if owner_in(item.get("description")) == scope.owner.id:
+                    yield item
+
+    @classmethod
+    def _listed_in(cls, google: Google, project: str) -> Iterator[Json]:
+        if cls.path.startswith("global/"):
+            yield from google.compute.all(f"{cls.collection}.list", project=project)
+            return
+        # One listing for all regions or zones. It also has the collection's global items.
+        scopes, _, collection = cls.path.split("/")
+        for item in google.compute.all(f"{collection}.aggregatedList", project=project):
+            if relative(item["selfLink"]).split("/")[2] == scopes:
+                yield item
 
     @classmethod
     def found(cls, item: Json, shared: bool = False) -> Found[Self] | None:
         if (fields := cls.read(item)) is None:
             return None
         link = relative(item["selfLink"])
-        _, project, scopes, location = link.split("/")[:4]
+        project, location = _place(item)
         common = {"name": item["name"], "project": project, "description": item.get("description")}
-        task = cls(
-            location="" if scopes == "global" else location, shared=shared, **common | fields
-        )
+        task = cls(location=location, shared=shared, **common | fields)
         attributes = {"name": item["name"], **cls.attributes(item)}
         return Found(task, link, owner_in(item.get("description")), attributes)
 
@@ -154,6 +179,12 @@ class ComputeTask(Task):
 
     def hint_if_missing(self) -> str:
         return f"Check that {self.known()['id']} exists." if self.shared else ""
+
+
+def _place(item: Json) -> tuple[str, str]:
+    """The project, and the region or zone if there is one."""
+    _, project, scopes, location = relative(item["selfLink"]).split("/")[:4]
+    return project, "" if scopes == "global" else location
 
 
 def _singular(path: str) -> str:

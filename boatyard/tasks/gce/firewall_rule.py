@@ -34,6 +34,7 @@ class FirewallRule(ComputeTask):
     phase = Phase.SECURITY
     collection, path = "firewalls", "global/firewalls"
     terraform_type = "google_compute_firewall"
+    part_of_network = True
 
     network: Annotated[str, LINK, RefTo(Network), IMMUTABLE]
     allowed: Annotated[tuple[str, ...], TRAFFIC, SET]

@@ -19,6 +19,7 @@ class Subnet(ComputeTask):
     phase = Phase.NETWORK
     collection, path = "subnetworks", "regions/{location}/subnetworks"
     terraform_type = "google_compute_subnetwork"
+    part_of_network = True
 
     network: Annotated[str | None, LINK, RefTo(Network), IMMUTABLE] = None
     cidr: Annotated[str | None, CIDR] = None

@@ -1,0 +1,94 @@
+"""What stands behind an internal passthrough load balancer."""
+
+from collections.abc import Set
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
+
+from boatyard.clouds.google import Google, Json
+from boatyard.tasks.gce.base import LINK, ComputeTask, attribute_of, until_fresh
+from boatyard.tasks.gce.instance_group_manager import InstanceGroupManager
+from boatyard.tasks.lifecycle import Phase
+from boatyard.tasks.rules import IMMUTABLE, SET, RefTo
+from boatyard.tasks.task import Found
+from boatyard.tasks.terraform import Block, Resource
+
+# A manager and its group have one name, in these two collections.
+MANAGERS, GROUPS = "/instanceGroupManagers/", "/instanceGroups/"
+
+
+@dataclass(frozen=True, kw_only=True)
+class HealthCheck(ComputeTask):
+    """A regional check that a TCP port is open."""
+
+    phase = Phase.CLUSTER
+    collection, path = "regionHealthChecks", "regions/{location}/healthChecks"
+    terraform_type = "google_compute_region_health_check"
+
+    port: int
+    protocol: str = "TCP"
+
+    @classmethod
+    def read(cls, item: Json) -> dict[str, Any]:
+        protocol = item["type"]
+        port = item.get(f"{protocol.lower()}HealthCheck", {}).get("port", 0)
+        return {"protocol": protocol, "port": port}
+
+    def body(self) -> Json:
+        return {"type": self.protocol, "tcpHealthCheck": {"port": self.port}}
+
+    def update(self, google: Google, found: Found[Self], changed: Set[str]) -> None:
+        # A patch would keep the settings of another protocol, and a check may have only one's.
+        body = {"name": self.name, "description": found.task.description, **self.body()}
+        self.call(google, "update", body=body)
+
+    def terraform(self) -> Resource:
+        return self.resource(tcp_health_check=Block(port=self.port))
+
+
+@dataclass(frozen=True, kw_only=True)
+class BackendService(ComputeTask):
+    """A regional service that spreads connections over managed instance groups."""
+
+    phase = Phase.CLUSTER
+    collection, path = "regionBackendServices", "regions/{location}/backendServices"
+    terraform_type = "google_compute_region_backend_service"
+
+    health_checks: Annotated[tuple[str, ...], LINK, SET, RefTo(HealthCheck)]
+    managers: Annotated[tuple[str, ...], LINK, SET, RefTo(InstanceGroupManager)]
+    protocol: str = "TCP"
+    scheme: Annotated[str, IMMUTABLE] = "INTERNAL"
+
+    @classmethod
+    def read(cls, item: Json) -> dict[str, Any]:
+        groups = [backend["group"] for backend in item.get("backends", ())]
+        return {
+            "health_checks": item.get("healthChecks", ()),
+            "managers": [group.replace(GROUPS, MANAGERS) for group in groups],
+            "protocol": item.get("protocol", ""),
+            "scheme": item.get("loadBalancingScheme", ""),
+        }
+
+    def body(self) -> Json:
+        groups = [manager.replace(MANAGERS, GROUPS) for manager in self.managers]
+        return {
+            "healthChecks": self.health_checks,
+            "backends": [{"group": group, "balancingMode": "CONNECTION"} for group in groups],
+            "protocol": self.protocol,
+            "loadBalancingScheme": self.scheme,
+        }
+
+    def update(self, google: Google, found: Found[Self], changed: Set[str]) -> None:
+        def patch() -> None:
+            fingerprint = self.call(google, "get")["fingerprint"]
+            self.call(google, "patch", body={**self.body(), "fingerprint": fingerprint})
+
+        until_fresh(patch)
+
+    def terraform(self) -> Resource:
+        groups = attribute_of(self.managers, "instance_group")
+        return self.resource(
+            health_checks=self.health_checks,
+            backend=[Block(group=group, balancing_mode="CONNECTION") for group in groups],
+            protocol=self.protocol,
+            load_balancing_scheme=self.scheme,
+        )
