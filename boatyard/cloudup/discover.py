@@ -44,6 +44,7 @@ class Discovery:
         self._lock = threading.Lock()
         self._listings: dict[type[Task], Future[dict[str, list[Found[Any]]]]] = {}
         self._in_use: set[Found[Task]] = set()
+        self._successors: set[Found[Task]] = set()
         self._wanted: dict[type[Task], list[Any]] = defaultdict(list)
         for node in graph:
             self._wanted[type(node.task)].append(node.task)
@@ -100,16 +101,23 @@ class Discovery:
         """Where two resources have one key, keep the one that others depend on."""
         self._in_use = set(in_use)
 
-    def match(self, task: T) -> Found[T] | None:
-        """The resource that a task stands for, whoever owns it."""
+    def prefer_successors(self, successors: Iterable[Found[Task]]) -> None:
+        """A replacement that a run made before it was cut off wins, though nothing uses it yet."""
+        self._successors.update(successors)
+
+    def candidates(self, task: T) -> Sequence[Found[T]]:
         key_fields = self.resolve(task.key_fields)
         if key_fields is None:
-            return None
-        candidates = self.start(type(task)).result().get(key_of(type(task), key_fields), ())
+            return ()
+        return self.start(type(task)).result().get(key_of(type(task), key_fields), ())
 
-        def rank(found: Found[T]) -> tuple[bool, bool, bool, str]:
+    def match(self, task: T) -> Found[T] | None:
+        """The resource that a task stands for, whoever owns it."""
+
+        def rank(found: Found[T]) -> tuple[bool, bool, bool, bool, str]:
             is_ours = found.owner == self.owner.id
             is_named = found.id == task.known().get("id")
-            return not is_ours, not is_named, found not in self._in_use, found.id
+            is_successor = found in self._successors
+            return not is_ours, not is_successor, not is_named, found not in self._in_use, found.id
 
-        return min(candidates, key=rank, default=None)
+        return min(self.candidates(task), key=rank, default=None)

@@ -102,8 +102,16 @@ class Planner:
 
     def _plan(self, node: Node) -> None:
         task = node.task
-        found = self._discovery.match(task)
         desired = task.resolved(self._value)
+        if task.creates_first:
+            # Its name may follow from its content, so it cannot be replaced by its equal.
+            desired = desired.resolved(self._known)
+            self._discovery.prefer_successors(
+                one
+                for one in self._discovery.candidates(task)
+                if not differences(one.task, settled(desired, one.task, unpin=self._unpin))
+            )
+        found = self._discovery.match(task)
         if found is None:
             if not node.lifecycle.writes:
                 self._problems.append(_missing(node))
@@ -150,8 +158,13 @@ class Planner:
             # Even under the same name it is another resource, and its users must follow.
             return None
         if (change and change.makes) or type(task) in self._denied:
-            return task.known().get(ref.attribute)
+            return self._known(ref)
         return self._discovery.attribute(ref)
+
+    def _known(self, ref: values.Ref) -> str | None:
+        change = self._changes.get(ref.key)
+        task = change.desired if change and change.desired else self._graph[ref.key].task
+        return task.known().get(ref.attribute)
 
     def _can_be_completed(self, desired: Task) -> bool:
         """Whether each reference that is still open will be filled in by the apply."""

@@ -1,5 +1,23 @@
+"""A disk for each member of each etcd cluster."""
+
 from boatyard.model.builder import Build
+from boatyard.model.gce import common
+from boatyard.model.gce.instances import role_labels
+from boatyard.tasks.gce.disk import Disk
 
 
 def etcd(b: Build) -> None:
-    pass
+    spec = b.spec
+    for cluster in spec.cluster.etcd_clusters:
+        for member in cluster.etcd_members:
+            group = spec.group(member.instance_group)
+            prefix = f"{member.name}-etcd-{cluster.name}"
+            disk = Disk(
+                name=common.resource_name(spec, f"d{prefix}" if prefix[0].isdigit() else prefix),
+                project=spec.project,
+                location=min(group.zones),
+                size=member.volume_size,
+                type=member.volume_type,
+                labels={**common.labels(spec), **role_labels(group.role)},
+            )
+            b.add(disk, member.at())

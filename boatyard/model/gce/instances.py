@@ -1,5 +1,118 @@
+"""A template for each instance group, and a manager in each of its zones."""
+
+from collections.abc import Iterator
+
+from boatyard.model import user_data
 from boatyard.model.builder import Build
+from boatyard.model.gce import common, iam
+from boatyard.model.names import dashed, shorten
+from boatyard.spec.group import InstanceGroup, Role
+from boatyard.spec.problems import Problem, SpecError
+from boatyard.spec.spec import Spec
+from boatyard.tasks.gce.image import Image
+from boatyard.tasks.gce.instance_group_manager import InstanceGroupManager
+from boatyard.tasks.gce.instance_template import InstanceTemplate
+from boatyard.tasks.gce.target_pool import TargetPool
+
+ROLE_LABELS = {Role.CONTROL_PLANE: ["control-plane", "master"], Role.NODE: ["node"]}
+NODE_SCOPES = ["compute", "devstorage.read_only", "logging.write", "monitoring"]
+SCOPES = {Role.NODE: NODE_SCOPES, Role.CONTROL_PLANE: [*NODE_SCOPES, "ndev.clouddns.readwrite"]}
+SSH_USER = "admin"
+
+# Terraform adds 26 characters to a prefix, and Google adds 5 to a base name.
+LONGEST_TEMPLATE_PREFIX = 36
+LONGEST_BASE_NAME = 58
+MOST_USER_DATA = 256 * 1024
 
 
 def instances(b: Build) -> None:
-    pass
+    problems: list[Problem] = []
+    for group in b.spec.groups:
+        template = _template(b, group)
+        _managers(b, group, template)
+        problems += _limit_problems(group, template)
+    if problems:
+        raise SpecError(problems)
+
+
+def role_labels(role: Role) -> dict[str, str]:
+    return {f"k8s-io-role-{word}": word for word in ROLE_LABELS[role]}
+
+
+def _template(b: Build, group: InstanceGroup) -> InstanceTemplate:
+    spec, subnet = b.spec, b.spec.subnet(group.subnets[0])
+    project, image_name = group.image.split("/", 1)
+    image = b.add(Image(project=project, name=image_name), group.at("image"))
+    name = dashed(f"{group.name}-{spec.name}")
+    template = InstanceTemplate(
+        name=name,
+        name_prefix=shorten(name, LONGEST_TEMPLATE_PREFIX) + "-",
+        project=spec.project,
+        image_name=group.image,
+        image=image.ref(),
+        machine_type=group.machine_type,
+        boot_disk_size=group.root_volume_size,
+        boot_disk_type=group.root_volume_type,
+        subnet=common.subnet(spec, subnet.name),
+        external_address=subnet.type != "Private" and group.associate_public_ip,
+        can_ip_forward=True,
+        tags=(common.role_tag(spec, group.role),),
+        service_account=iam.service_account(spec, group.role),
+        scopes=tuple(f"https://www.googleapis.com/auth/{scope}" for scope in SCOPES[group.role]),
+        spot=group.gcp_provisioning_model == "SPOT",
+        labels=_labels(spec, group),
+        metadata=_metadata(spec, group),
+        user_data=user_data.multipart(group.additional_user_data),
+    )
+    return b.add(template, group.at())
+
+
+def _labels(spec: Spec, group: InstanceGroup) -> dict[str, str]:
+    return {
+        **common.labels(spec),
+        **group.cloud_labels,
+        **role_labels(group.role),
+        "k8s-io-instance-group": shorten(dashed(group.name), common.NAME_LIMIT),
+    }
+
+
+def _metadata(spec: Spec, group: InstanceGroup) -> dict[str, str]:
+    metadata = {"cluster-name": spec.name, "kops-k8s-io-instance-group-name": group.name}
+    if spec.ssh_keys:
+        metadata["ssh-keys"] = "\n".join(f"{SSH_USER}:{key}" for key in spec.ssh_keys)
+    return metadata
+
+
+def _managers(b: Build, group: InstanceGroup, template: InstanceTemplate) -> None:
+    spec, balancer = b.spec, b.spec.cluster.api.load_balancer
+    pools = []
+    if group.role is Role.CONTROL_PLANE and balancer and balancer.type == "Public":
+        pools.append(TargetPool.ref_to(common.resource_name(spec, "api")))
+    zones = sorted(group.zones)
+    for index, zone in enumerate(zones):
+        manager = InstanceGroupManager(
+            name=common.manager_name(spec, group, zone),
+            project=spec.project,
+            location=zone,
+            base_instance_name=shorten(dashed(group.name), LONGEST_BASE_NAME),
+            template=template.ref(),
+            size=_share(group.min_size, index, len(zones)),
+            max_size=_share(group.max_size, index, len(zones)),
+            target_pools=tuple(pools),
+            after=tuple(iam.ready_keys(spec, group.role)),
+        )
+        b.add(manager, group.at())
+
+
+def _share(total: int, index: int, zones: int) -> int:
+    """An even split, in which the first zones take what is left over."""
+    return total // zones + (index < total % zones)
+
+
+def _limit_problems(group: InstanceGroup, template: InstanceTemplate) -> Iterator[Problem]:
+    if (size := len(template.user_data.encode())) > MOST_USER_DATA:
+        yield Problem(
+            group.at("additional_user_data"),
+            f"the user data of group {group.name!r} comes to {size} bytes, and Google allows "
+            f"{MOST_USER_DATA}; shorten it, or have it download the rest",
+        )

@@ -9,7 +9,7 @@ from boatyard.tasks.terraform import Resource, data_source
 
 
 @dataclass(frozen=True, kw_only=True)
-class MachineImage(LookUp):
+class Image(LookUp):
     """A project's image with a name, or the newest of a family."""
 
     project: Annotated[str, KEY]
