@@ -11,10 +11,13 @@ from boatyard.clouds.storage import Conflict, Listed, open_storage
 from boatyard.errors import BoatyardError
 
 
-@pytest.fixture(params=["folder", "s3"])
+@pytest.fixture(params=["folder", "s3", "gcs"])
 def missing(request, tmp_path):
     if request.param == "folder":
         return open_storage(str(tmp_path / "a" / "store"))
+    if request.param == "gcs":
+        request.getfixturevalue("google").set_page_size(2)
+        return open_storage("gs://bucket/a/store/", region="us-west1", project="example-project")
     request.getfixturevalue("aws")
     return open_storage("s3://bucket/a/store/", region="eu-west-1")
 
@@ -75,6 +78,13 @@ def test_a_race_has_one_winner(storage):
     assert winners == [storage.read("x").data]
 
 
+def test_any_bytes_and_names_come_back(storage):
+    for number, data in enumerate([b"", b"\n", b"a\r\n\r\nFrom b\r", bytes(range(256))]):
+        path = f"a b/é+%2F?#{number}"
+        storage.write(path, data, replacing=None)
+        assert storage.read(path).data == data
+
+
 def test_listing_and_children(storage):
     for path in ("b/c/d", "b/a", "bb/e", "top"):
         storage.write(path, path.encode(), replacing=None)
@@ -87,12 +97,12 @@ def test_listing_and_children(storage):
 
 @pytest.mark.parametrize("path", ["../x", "/x", "a/../../x", ""])
 def test_a_path_cannot_lead_out(tmp_path, path):
-    for url in (str(tmp_path / "store"), "s3://bucket/store"):
+    for url in (str(tmp_path / "store"), "s3://bucket/store", "gs://bucket/store"):
         with pytest.raises(BoatyardError, match="relative path"):
             open_storage(url).child(path)
 
 
-@pytest.mark.parametrize("url", ["", "s3://", "file://relative", "ftp://a/b"])
+@pytest.mark.parametrize("url", ["", "s3://", "gs://", "file://relative", "ftp://a/b"])
 def test_an_unknown_url_is_refused(url):
     with pytest.raises(BoatyardError, match="s3://BUCKET"):
         open_storage(url)
@@ -134,3 +144,38 @@ def test_an_existing_bucket_is_left_as_it_is(aws):
     s3.create_bucket(Bucket="bucket")
     open_storage("s3://bucket", region="us-east-1").create()
     assert "Status" not in s3.get_bucket_versioning(Bucket="bucket")
+
+
+def test_a_new_google_bucket_is_private_and_versioned(google):
+    storage = open_storage("gs://bucket", region="us-west1", project="example-project")
+    storage.create()
+    storage.write("x", b"two", replacing=storage.write("x", b"one", replacing=None))
+    client = google.client("storage")
+    bucket = client.buckets().get(bucket="bucket").execute()
+    assert bucket["location"] == "US-WEST1"
+    assert bucket["iamConfiguration"] == {
+        "uniformBucketLevelAccess": {"enabled": True},
+        "publicAccessPrevention": "enforced",
+    }
+    assert len(client.objects().list(bucket="bucket", versions=True).execute()["items"]) == 2
+
+
+def test_only_a_missing_google_bucket_needs_a_project(google):
+    with pytest.raises(BoatyardError, match="no project is known.*gcloud storage buckets create"):
+        open_storage("gs://bucket").create()
+    with pytest.raises(BoatyardError, match="there is no bucket"):
+        open_storage("gs://bucket").write("x", b"", replacing=None)
+    buckets = google.client("storage").buckets()
+    made = buckets.insert(project="example-project", body={"name": "bucket"}).execute()
+    open_storage("gs://bucket").create()
+    assert buckets.get(bucket="bucket").execute() == made
+
+
+def test_a_google_write_whose_reply_is_lost_is_no_conflict(google):
+    storage = open_storage("gs://bucket", project="example-project")
+    storage.create()
+    google.fail("storage.objects.insert", after=True)
+    assert storage.write("x", b"one", replacing=None) == storage.read("x").version
+    google.fail("storage.objects.get", 403, "forbidden")
+    with pytest.raises(BoatyardError, match="forbidden"):
+        storage.read("x")
