@@ -3,7 +3,7 @@
 from boatyard.model.builder import Build
 from boatyard.model.gce import common
 from boatyard.model.gce.firewall import open_to
-from boatyard.spec.cluster import DnsType, LoadBalancerType
+from boatyard.spec.cluster import DnsType, LoadBalancer, LoadBalancerType
 from boatyard.spec.group import Role
 from boatyard.spec.source import Position
 from boatyard.tasks.gce.backend_service import BackendService, HealthCheck
@@ -25,7 +25,7 @@ def api(b: Build) -> None:
         return
     at = settings.at()
     # As with kops, a public API has the internal balancer too, for the cluster's own use.
-    addresses, probed = _internal(b, at), [f"tcp:{API_PORT}"]
+    addresses, probed = _internal(b, settings), [f"tcp:{API_PORT}"]
     if settings.type is LoadBalancerType.PUBLIC:
         addresses = [_public(b, at)]
         probed.append(f"tcp:{HEALTH_PORT}")
@@ -53,9 +53,9 @@ def _public(b: Build, at: Position) -> Address:
     return address
 
 
-def _internal(b: Build, at: Position) -> list[Address]:
-    """One backend service, with an address in each subnet of the control plane."""
-    spec, project, region = b.spec, b.spec.project, b.spec.region
+def _internal(b: Build, settings: LoadBalancer) -> list[Address]:
+    """One backend service, with an address in the control plane's subnets and in the named ones."""
+    spec, project, region, at = b.spec, b.spec.project, b.spec.region, settings.at()
     groups = [group for group in spec.groups if group.role is Role.CONTROL_PLANE]
     name = common.resource_name(spec, "api")
     check = b.add(HealthCheck(name=name, project=project, location=region, port=API_PORT), at)
@@ -72,7 +72,8 @@ def _internal(b: Build, at: Position) -> list[Address]:
     )
     b.add(service, at)
     addresses = []
-    for subnet_name in sorted({subnet for group in groups for subnet in group.subnets}):
+    subnets = {subnet for group in groups for subnet in group.subnets}
+    for subnet_name in sorted(subnets | {subnet.name for subnet in settings.subnets}):
         name = common.resource_name(spec, f"api-{subnet_name}")
         subnet = common.subnet(spec, subnet_name)
         address = b.add(Address(name=name, project=project, location=region, subnet=subnet), at)

@@ -46,7 +46,7 @@ def network(spec: Spec) -> str:
 
 
 def subnet_name(spec: Spec, subnet: SubnetSpec) -> str:
-    return subnet.id or resource_name(spec, subnet.name)
+    return subnet.id.rpartition("/")[2] if subnet.id else resource_name(spec, subnet.name)
 
 
 def subnet(spec: Spec, name: str) -> str:

@@ -22,7 +22,7 @@ def network(b: Build) -> None:
     for subnet in cluster.subnets:
         task = Subnet(
             name=common.subnet_name(spec, subnet),
-            project=project,
+            project=(subnet.id or "").rpartition("/")[0] or project,
             location=spec.region,
             shared=bool(subnet.id),
             network=vpc.ref(),
