@@ -17,10 +17,9 @@ from boatyard.cli.options import (
     cluster_options_without_argument,
     selection_options,
 )
-from boatyard.errors import BoatyardError
 
 KUBERNETES_VERSION = "1.34.3"
-MACHINE_TYPE = "t3.medium"
+MACHINE_TYPES = "Default: t3.medium, or e2-medium on gce."
 ROLES = {"node": "Node", "control-plane": "Master", "controlplane": "Master", "master": "Master"}
 
 
@@ -32,7 +31,7 @@ def _split(_: click.Context, __: click.Parameter, values: Sequence[str]) -> list
 def _zones(context: click.Context, option: click.Parameter, values: Sequence[str]) -> list[str]:
     if zones := _split(context, option, values):
         return zones
-    raise click.BadParameter("name at least one zone, such as eu-west-1a.")
+    raise click.BadParameter("name at least one zone, such as eu-west-1a or us-central1-a.")
 
 
 def _labels(_: click.Context, __: click.Parameter, text: str) -> dict[str, str]:
@@ -101,26 +100,25 @@ def create(selection: Selection) -> None:
 
 @create.command(context_settings={"show_default": True})
 @selection_options(argument=True, files=False, validates=False)
-@click.option("--cloud", type=_one_of("aws"), default="aws", help="The cloud to run on.")
+@click.option("--cloud", type=_one_of("aws", "gce"), default="aws", help="The cloud to run on.")
+@click.option("--project", help="The Google Cloud project's id. Required on gce.")
 @click.option(
     "--zones",
     multiple=True,
     required=True,
     callback=_zones,
     metavar="ZONE,...",
-    help="Each gets a subnet and a group of nodes.",
+    help="Each gets a group of nodes, and on aws a subnet.",
 )
 @click.option("--node-count", type=click.IntRange(0), help="In all. Default: one for each zone.")
-@click.option("--node-size", default=MACHINE_TYPE, help="The nodes' machine type.")
+@click.option("--node-size", help=f"The nodes' machine type. {MACHINE_TYPES}")
 @click.option(
     "--control-plane-count",
     "--master-count",
     type=click.IntRange(1),
     help="An odd number. Default: one for each of --control-plane-zones, or 1.",
 )
-@click.option(
-    "--control-plane-size", "--master-size", default=MACHINE_TYPE, help="Its machine type."
-)
+@click.option("--control-plane-size", "--master-size", help=f"Its machine type. {MACHINE_TYPES}")
 @_list_option("--control-plane-zones", "--master-zones", metavar="ZONE", help="Default: --zones.")
 @click.option(
     "-t",
@@ -135,8 +133,12 @@ def create(selection: Selection) -> None:
     help="The API's DNS record. Default: none, or public with --dns-zone.",
 )
 @click.option("--dns-zone", help="The hosted zone's name or id.")
-@click.option("--network-cidr", metavar="CIDR", help="Default: 172.20.0.0/16.")
-@click.option("--network-id", "--vpc", help="An existing VPC. Give its --network-cidr too.")
+@click.option(
+    "--network-cidr",
+    metavar="CIDR",
+    help="Default: 172.20.0.0/16. On gce the subnet's: 10.0.16.0/20.",
+)
+@click.option("--network-id", "--vpc", help="An existing VPC network. Give its --network-cidr too.")
 @click.option("--ssh-public-key", metavar="FILE", callback=_public_key, help="Default: no key.")
 @_list_option("--ssh-access", metavar="CIDR", help="Who may reach SSH. Default: nobody.")
 @_list_option("--admin-access", metavar="CIDR", help="Who may reach the API. Default: everybody.")
@@ -149,7 +151,7 @@ def create(selection: Selection) -> None:
 @click.option("--kubernetes-version", default=KUBERNETES_VERSION, help="The version to run.")
 @click.option("--image", help="For all instances. Default: the current Ubuntu LTS.")
 @click.option(
-    "--cloud-labels", default="", callback=_labels, metavar="KEY=VALUE,...", help="Tags to add."
+    "--cloud-labels", default="", callback=_labels, metavar="KEY=VALUE,...", help="Tags or labels."
 )
 @click.option(
     "--config-base",
@@ -161,16 +163,19 @@ def cluster(selection: Selection, dry_run: bool, output: str | None, **options: 
     """Write a new cluster's spec. `update cluster --yes` then builds it.
 
     \b
-    Example:
+    Examples:
       boatyard create cluster dev.example.com --cloud aws --zones eu-west-1a,eu-west-1b
+      boatyard create cluster dev.example.com --cloud gce --project my-project --zones us-east1-b
     """
-    from boatyard.cli.starter import ClusterFlags, cluster_text, new_config_base
+    from boatyard.cli.starter import ClusterFlags, cluster_text, default_config_base
 
     name = selection.default_name
     if name is None:
         raise click.UsageError("Name the cluster, as in: create cluster dev.example.com")
     flags = ClusterFlags(**options)
-    base = flags.config_base or selection.store.default_config_base(name) or new_config_base(name)
+    base = flags.config_base or default_config_base(
+        name, flags.cloud, selection.store.default_config_base(name)
+    )
     text = cluster_text(name, flags, base)
     if _is_dry(dry_run, output):
         from boatyard.spec.source import Source
@@ -189,6 +194,7 @@ def cluster(selection: Selection, dry_run: bool, output: str | None, **options: 
 @selection_options(argument=False, files=False)
 @click.option("--role", type=_one_of(*ROLES), default="node", show_default=True)
 @_list_option("--subnet", "subnets", metavar="NAME", help="Default: all but the utility subnets.")
+@_list_option("--zone", "zones", metavar="ZONE", help="On gce. Default: the other groups' zones.")
 @click.option("--edit/--no-edit", default=False, help="Open the new group in your editor first.")
 @_dry_run_options
 def instancegroup(
@@ -196,6 +202,7 @@ def instancegroup(
     group: str,
     role: str,
     subnets: list[str],
+    zones: list[str],
     edit: bool,
     dry_run: bool,
     output: str | None,
@@ -208,23 +215,13 @@ def instancegroup(
     """
     from boatyard.cli.changes import changed, validate
     from boatyard.cli.editor import edit_document
-    from boatyard.cli.starter import group_spec, group_text
+    from boatyard.cli.starter import group_text, new_group_spec
     from boatyard.spec.source import Source
     from boatyard.state.documents import split
 
     name = selection.name
     before = selection.store.existing(name)
-    is_node = ROLES[role] == "Node"
-    if not (subnets or is_node):
-        raise BoatyardError("A control-plane group lives in one zone. Choose it with --subnet.")
-    subnets = subnets or [
-        subnet.value("name") or ""
-        for each in before.documents
-        if each.kind == "Cluster"
-        for subnet in each.items("spec", "subnets")
-        if subnet.value("type") != "Utility"
-    ]
-    spec = group_spec(ROLES[role], MACHINE_TYPE, 2 if is_node else 1, subnets)
+    spec = new_group_spec(before.documents, ROLES[role], subnets, zones)
     text = group_text(group, name, spec)
     documents = changed(before, split(Source("(the new spec)", text)), create=True, replace=False)
     if _is_dry(dry_run, output):

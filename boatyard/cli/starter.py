@@ -11,11 +11,15 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from boatyard.errors import BoatyardError
-from boatyard.state.documents import CLUSTER_LABEL
+from boatyard.spec.clouds import BUCKET_SCHEMES
+from boatyard.spec.defaults import MACHINE_TYPES
+from boatyard.spec.gce_values import REGION
+from boatyard.state.documents import CLUSTER_LABEL, Document
 
 Mapping = dict[str, Any]
 
 DEFAULT_NETWORK = "172.20.0.0/16"
+DEFAULT_GCE_SUBNET = "10.0.16.0/20"
 EVERYWHERE = ("0.0.0.0/0", "::/0")
 # The network is cut into eighths: one for each zone, and one that the utility subnets share.
 MOST_ZONES = 7
@@ -24,11 +28,12 @@ MOST_ZONES = 7
 @dataclass(frozen=True, kw_only=True)
 class ClusterFlags:
     cloud: str
+    project: str | None
     zones: Sequence[str]
     node_count: int | None
-    node_size: str
+    node_size: str | None
     control_plane_count: int | None
-    control_plane_size: str
+    control_plane_size: str | None
     control_plane_zones: Sequence[str]
     topology: str
     dns: str | None
@@ -49,12 +54,12 @@ def cluster_text(name: str, flags: ClusterFlags, config_base: str) -> str:
     members = _control_plane_zones(flags)
     documents = [_document("Cluster", name, None, _cluster(flags, config_base, list(members)))]
     for member, zone in members.items():
-        spec = group_spec("Master", flags.control_plane_size, 1, [zone], flags.image)
+        spec = _zonal_group(flags, "Master", flags.control_plane_size, 1, zone)
         documents.append(_document("InstanceGroup", f"control-plane-{member}", name, spec))
     count = len(flags.zones) if flags.node_count is None else flags.node_count
     each, extra = divmod(count, len(flags.zones))
     for index, zone in enumerate(flags.zones):
-        spec = group_spec("Node", flags.node_size, each + (index < extra), [zone], flags.image)
+        spec = _zonal_group(flags, "Node", flags.node_size, each + (index < extra), zone)
         documents.append(_document("InstanceGroup", f"nodes-{zone}", name, spec))
     if flags.ssh_public_key:
         key = {"publicKey": flags.ssh_public_key}
@@ -66,8 +71,57 @@ def group_text(name: str, cluster: str, spec: Mapping) -> str:
     return _document("InstanceGroup", name, cluster, spec)
 
 
+def new_group_spec(
+    stored: Sequence[Document], role: str, subnets: Sequence[str], zones: Sequence[str]
+) -> Mapping:
+    """A group to add to the stored cluster."""
+    cluster = next(each for each in stored if each.kind == "Cluster")
+    on_gce = _on_gce(stored)
+    if zones and not on_gce:
+        raise BoatyardError("--zone is for gce. On aws, choose the zones with --subnet.")
+    if role != "Node" and not (zones if on_gce else subnets):
+        flag = "--zone" if on_gce else "--subnet"
+        raise BoatyardError(f"A control-plane group lives in one zone. Choose it with {flag}.")
+    subnets = subnets or [
+        subnet.value("name") or ""
+        for subnet in cluster.items("spec", "subnets")
+        if subnet.value("type") != "Utility"
+    ]
+    if on_gce and not zones:
+        groups = (each for each in stored if each.kind == "InstanceGroup")
+        used = {zone.value() for group in groups for zone in group.items("spec", "zones")}
+        zones = sorted(filter(None, used))
+    machine_type = MACHINE_TYPES["gce" if on_gce else "aws"]
+    return group_spec(role, machine_type, 2 if role == "Node" else 1, subnets, zones)
+
+
+def stand_in_spec(documents: Sequence[Document]) -> Mapping:
+    """A control-plane group that fits the cluster, to check it before it has its own."""
+    subnets = [subnet for each in documents for subnet in each.items("spec", "subnets")]
+    names = [name for subnet in subnets if (name := subnet.value("name"))]
+    zones = [f"{region}-a" for subnet in subnets if (region := subnet.value("region"))]
+    return group_spec("Master", None, 1, names[:1], zones[:1] if _on_gce(documents) else ())
+
+
+def _on_gce(documents: Sequence[Document]) -> bool:
+    return any((each.value("spec", "cloudProvider") or "").lower() == "gce" for each in documents)
+
+
+def _zonal_group(
+    flags: ClusterFlags, role: str, machine_type: str | None, size: int, zone: str
+) -> Mapping:
+    subnet, zones = (_gce_region(flags), [zone]) if flags.cloud == "gce" else (zone, [])
+    machine_type = machine_type or MACHINE_TYPES[flags.cloud]
+    return group_spec(role, machine_type, size, [subnet], zones, flags.image)
+
+
 def group_spec(
-    role: str, machine_type: str, size: int, subnets: Sequence[str], image: str | None = None
+    role: str,
+    machine_type: str | None,
+    size: int,
+    subnets: Sequence[str],
+    zones: Sequence[str] = (),
+    image: str | None = None,
 ) -> Mapping:
     return {
         "role": role,
@@ -76,30 +130,43 @@ def group_spec(
         "minSize": size,
         "maxSize": size,
         "subnets": list(subnets),
+        "zones": list(zones) or None,
     }
 
 
-def new_config_base(name: str) -> str:
-    """Bucket names are global, and one that can be guessed can be taken by a stranger first."""
+def default_config_base(name: str, cloud: str, in_store: str | None) -> str:
+    """The cluster's place in the store if that is on its cloud, or else a new bucket."""
+    scheme = BUCKET_SCHEMES[cloud]
+    if in_store and in_store.startswith(f"{scheme}://"):
+        return in_store
+    # Bucket names are global, and one that can be guessed can be taken by a stranger first.
     label = re.sub("[^a-z0-9]+", "-", name.lower())[:36].strip("-")
-    return f"s3://boatyard-{label}-{secrets.token_hex(8)}/{name}"
+    return f"{scheme}://boatyard-{label}-{secrets.token_hex(8)}/{name}"
 
 
 def _cluster(flags: ClusterFlags, config_base: str, members: Sequence[str]) -> Mapping:
     if flags.dns == "none" and flags.dns_zone:
         raise BoatyardError("--dns-zone has no effect with --dns none. Leave one of them out.")
     dns = flags.dns or ("public" if flags.dns_zone else "none")
-    network = _network(flags)
-    load_balancer = {"class": "Network", "type": flags.api_loadbalancer_type.capitalize()}
+    on_gce = flags.cloud == "gce"
+    if on_gce and not flags.project:
+        raise BoatyardError("--cloud gce needs --project. Give the project's id.")
+    if flags.project and not on_gce:
+        raise BoatyardError("--project is for Google Cloud. Add --cloud gce, or leave it out.")
+    network = None if on_gce else _network(flags)
+    load_balancer = {} if on_gce else {"class": "Network"}
+    load_balancer["type"] = flags.api_loadbalancer_type.capitalize()
+    encrypted = {} if on_gce else {"encryptedVolume": True}
     return {
         "cloudProvider": flags.cloud,
+        "project": flags.project,
         "kubernetesVersion": flags.kubernetes_version,
         "configBase": config_base,
         "cloudLabels": flags.cloud_labels or None,
         "networkID": flags.network_id,
-        "networkCIDR": str(network),
+        "networkCIDR": network and str(network),
         "networking": {"cni": {}},
-        "subnets": _subnets(flags, network),
+        "subnets": _subnets(flags, network) if network else [_gce_subnet(flags)],
         "topology": {"dns": {"type": dns.capitalize()}},
         "dnsZone": flags.dns_zone,
         "api": {"loadBalancer": load_balancer},
@@ -109,11 +176,7 @@ def _cluster(flags: ClusterFlags, config_base: str, members: Sequence[str]) -> M
             {
                 "name": etcd,
                 "etcdMembers": [
-                    {
-                        "name": each,
-                        "instanceGroup": f"control-plane-{each}",
-                        "encryptedVolume": True,
-                    }
+                    {"name": each, "instanceGroup": f"control-plane-{each}", **encrypted}
                     for each in members
                 ],
             }
@@ -176,6 +239,28 @@ def _subnets(flags: ClusterFlags, network: ipaddress.IPv4Network) -> list[Mappin
             for zone, cidr in zip(zones, shared.subnets(3), strict=False)
         ]
     return subnets
+
+
+def _gce_region(flags: ClusterFlags) -> str:
+    regions = set()
+    for zone in (*flags.zones, *flags.control_plane_zones):
+        if not (match := re.fullmatch(rf"({REGION})-[a-z]", zone)):
+            raise BoatyardError(f"{zone} is not a zone of gce. Give one such as us-central1-a.")
+        regions.add(match[1])
+    if len(regions) > 1:
+        names = " and ".join(sorted(regions))
+        raise BoatyardError(f"The zones lie in {names}. Give zones of one region.")
+    return regions.pop()
+
+
+def _gce_subnet(flags: ClusterFlags) -> Mapping:
+    if flags.network_id and not flags.network_cidr:
+        raise BoatyardError(
+            "--network-id needs --network-cidr. Give a free range of that network for the subnet."
+        )
+    region = _gce_region(flags)
+    cidr = flags.network_cidr or DEFAULT_GCE_SUBNET
+    return {"name": region, "region": region, "type": flags.topology.capitalize(), "cidr": cidr}
 
 
 def _document(kind: str, name: str, cluster: str | None, spec: Mapping) -> str:

@@ -8,6 +8,7 @@ from pydantic import Field
 from boatyard.spec.base import Model
 from boatyard.spec.cluster import Cluster
 from boatyard.spec.group import InstanceGroup, SSHCredential
+from boatyard.spec.ingress import Ingress, Service
 from boatyard.spec.nodes import Node
 from boatyard.spec.problems import Report, did_you_mean
 from boatyard.spec.reader import read
@@ -24,10 +25,15 @@ class Kind:
     needs_name: bool = True
 
 
+# kops' own, whose real fields are in kops-fields.tsv.
 KINDS = {
     "Cluster": Kind(Cluster),
     "InstanceGroup": Kind(InstanceGroup),
     "SSHCredential": Kind(SSHCredential, needs_name=False),
+}
+_ALL_KINDS = KINDS | {
+    "Ingress": Kind(Ingress, ("networking.k8s.io/v1",)),
+    "Service": Kind(Service, ("v1",)),
 }
 
 _ENVELOPE = ("apiVersion", "kind", "metadata", "spec", "status")
@@ -75,30 +81,30 @@ def read_document(node: Node, cloud: str, report: Report) -> Document | None:
             "this has no kind; expected a document with apiVersion, kind, metadata and spec",
         )
         return None
-    if kind not in KINDS and (advice := did_you_mean(kind, KINDS, cutoff=0.85)):
+    if kind not in _ALL_KINDS and (advice := did_you_mean(kind, _ALL_KINDS, cutoff=0.85)):
         # Never a warning: to ignore a misspelt InstanceGroup is to delete its instances.
         report.error(node.value["kind"].node.position, f"unknown kind {kind!r}{advice}")
         return None
-    if kind not in KINDS:
+    if kind not in _ALL_KINDS:
         report.unsupported(
             node.value["kind"].node.position,
-            f"kind {kind!r} is unsupported: boatyard reads {', '.join(KINDS)}",
+            f"kind {kind!r} is unsupported: boatyard reads {', '.join(_ALL_KINDS)}",
         )
         return None
-    if node.text("apiVersion") not in KINDS[kind].api_versions:
+    if node.text("apiVersion") not in _ALL_KINDS[kind].api_versions:
         report.error(
             (node.get("apiVersion") or node).position,
-            f"a {kind} needs apiVersion: {KINDS[kind].api_versions[0]}",
+            f"a {kind} needs apiVersion: {_ALL_KINDS[kind].api_versions[0]}",
         )
     for key, entry in node.value.items():
         if key not in _ENVELOPE:
             advice = did_you_mean(key, _ENVELOPE) or "; check its indentation"
             report.unknown(entry.key_position, f"unknown field {key}{advice}")
 
-    model = KINDS[kind].model
+    model = _ALL_KINDS[kind].model
     ignored = _BOOKKEEPING if "namespace" in model.model_fields else {*_BOOKKEEPING, "namespace"}
     metadata = read(Metadata, _part(node, "metadata", ignored), kind, "metadata", report)
-    if KINDS[kind].needs_name and not metadata.name and metadata.sound("name"):
+    if _ALL_KINDS[kind].needs_name and not metadata.name and metadata.sound("name"):
         report.error(metadata.at(), "metadata.name is required; add it")
     spec = read(model, _part(node, "spec", set()), kind, "spec", report, cloud)
     _copy_metadata(node, metadata, spec)
@@ -121,7 +127,7 @@ def _copy_metadata(node: Node, metadata: Metadata, spec: Model) -> None:
 
 
 def _is_list(node: Node) -> bool:
-    return node.text("kind") in ("List", *(f"{kind}List" for kind in KINDS))
+    return node.text("kind") in ("List", *(f"{kind}List" for kind in _ALL_KINDS))
 
 
 def _part(document: Node, key: str, ignored: set[str]) -> Node:

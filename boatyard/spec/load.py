@@ -2,18 +2,22 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
+from typing import TypeVar
 
 from boatyard.spec import checks, defaults, values
 from boatyard.spec.clouds import BUCKET_SCHEMES
 from boatyard.spec.cluster import Cluster
 from boatyard.spec.documents import CLUSTER_LABEL, Document, objects, read_document
 from boatyard.spec.group import InstanceGroup, SSHCredential
+from boatyard.spec.ingress import Ingress, Namespaced, Service, check_ingresses
 from boatyard.spec.nodes import Node, parse
 from boatyard.spec.problems import Report, SpecError
 from boatyard.spec.source import Position, Source
 from boatyard.spec.spec import Spec
 
 __all__ = ["Spec", "load_spec"]
+
+N = TypeVar("N", bound=Namespaced)
 
 
 def load_spec(
@@ -57,6 +61,9 @@ def load_spec(
     for position, message in faults:
         report.error(position, message)
     ssh_keys = _ssh_keys(cloud, cluster, documents, report)
+    ingresses, services = _namespaced(Ingress, documents), _namespaced(Service, documents)
+    checked_cloud = cloud if cluster.sound("cloud_provider") else ""
+    check_ingresses(name, checked_cloud, ingresses, services, head.metadata, report)
     if report.errors:
         raise SpecError(report.errors)
     return Spec(
@@ -69,6 +76,8 @@ def load_spec(
         annotations=head.metadata.annotations,
         groups=sorted(groups, key=lambda group: group.name),
         ssh_keys=ssh_keys,
+        ingresses=ingresses,
+        services=services,
         warnings=[str(warning) for warning in sorted(set(report.warnings))],
     )
 
@@ -123,10 +132,11 @@ def _select(nodes: list[Node], wanted: str | None, report: Report) -> list[Node]
 
 
 def _without_duplicates(documents: Iterable[Document | None], report: Report) -> list[Document]:
-    first: dict[tuple[str, str | int], Document] = {}
+    first: dict[tuple[str, str, str | int], Document] = {}
     for index, document in enumerate(filter(None, documents)):
         name = document.metadata.name
-        earlier = first.setdefault((document.kind, name or index), document)
+        namespace = document.spec.namespace if isinstance(document.spec, Namespaced) else ""
+        earlier = first.setdefault((document.kind, namespace, name or index), document)
         if earlier is not document:
             report.error(
                 document.metadata.at("name"),
@@ -134,6 +144,11 @@ def _without_duplicates(documents: Iterable[Document | None], report: Report) ->
                 "remove or rename one",
             )
     return list(first.values())
+
+
+def _namespaced(model: type[N], documents: list[Document]) -> list[N]:
+    specs = (document.spec for document in documents if isinstance(document.spec, model))
+    return sorted(specs, key=lambda spec: (spec.namespace, spec.name))
 
 
 def _fill_config_base(cluster: Cluster, scheme: str, default: str | None, report: Report) -> None:

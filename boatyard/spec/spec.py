@@ -1,10 +1,11 @@
 """One cluster's spec: read, checked, and with its defaults filled in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from boatyard.spec.cluster import Cluster, Subnet
 from boatyard.spec.group import InstanceGroup
+from boatyard.spec.ingress import Ingress, Service
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +33,8 @@ class Spec(BaseSpec):
     annotations: dict[str, str]
     groups: list[InstanceGroup]  # sorted by name
     ssh_keys: list[str]  # sorted
+    ingresses: list[Ingress] = field(default_factory=list)  # sorted by namespace and name
+    services: list[Service] = field(default_factory=list)  # likewise
 
     def subnet(self, name: str) -> Subnet:
         return self._subnets[name]
