@@ -1,0 +1,268 @@
+"""Config Connector's `ContainerCluster` and `ContainerNodePool`, under its field names."""
+
+import ipaddress
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from boatyard.spec import values as v
+from boatyard.spec.base import Model
+from boatyard.spec.problems import Unsupported
+
+LOGGING = "logging.googleapis.com/kubernetes"
+MONITORING = "monitoring.googleapis.com/kubernetes"
+REGION = r"[a-z]+(?:-[a-z]+)+\d+"
+NAME = r"[a-z](?:[-a-z0-9]{0,38}[a-z0-9])?"
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _range(text: str) -> str:
+    if text.startswith("/"):
+        raise Unsupported("boatyard takes a whole range such as 10.64.0.0/17, not a size alone")
+    try:
+        if "/" in text:
+            return str(ipaddress.IPv4Network(text, strict=False))
+    except ValueError:
+        pass
+    raise ValueError("expected an IPv4 range such as 10.64.0.0/17 (one address is ADDRESS/32)")
+
+
+def _master_range(text: str) -> str:
+    if not text.endswith("/28"):
+        raise ValueError("expected a /28, the one size that GKE allows")
+    return text
+
+
+Range = Annotated[str, AfterValidator(_range)]
+MasterRange = Annotated[Range, AfterValidator(_master_range)]
+Location = Annotated[str, v.matching(rf"{REGION}(-[a-z])?", "a region or a zone of Google Cloud")]
+Zone = Annotated[str, v.matching(rf"{REGION}-[a-z]", "a zone such as europe-west4-a")]
+Version = Annotated[
+    str, v.matching(r"\d+\.\d+(\.\d+(-gke\.\d+)?)?", "a version such as 1.34 or 1.34.1-gke.100")
+]
+Scope = Annotated[
+    str,
+    v.matching(r"https://\S+", "a whole URL such as https://www.googleapis.com/auth/monitoring"),
+]
+Profile = Annotated[str, v.one_of(["BALANCED", "OPTIMIZE_UTILIZATION"])]
+Channel = Annotated[str, v.one_of(["RAPID", "REGULAR", "STABLE", "EXTENDED", "UNSPECIFIED"])]
+NetworkingMode = Annotated[str, v.one_of(["VPC_NATIVE", "ROUTES"])]
+LocationPolicy = Annotated[str, v.one_of(["BALANCED", "ANY"])]
+DiskSize = Annotated[v.Positive, Field(ge=10)]
+PodsPerNode = Annotated[v.Positive, Field(ge=8)]
+
+
+class Reference(Model):
+    IGNORED = _names("namespace")
+
+    external: v.Word = ""
+    name: v.Word = ""
+
+
+class ShieldedInstanceConfig(Model):
+    enable_integrity_monitoring: bool = True
+    enable_secure_boot: bool = False
+
+
+class NodeConfig(Model):
+    UNSUPPORTED = _names("""
+        advancedMachineFeatures bootDiskKMSCryptoKeyRef confidentialNodes containerdConfig
+        ephemeralStorageConfig ephemeralStorageLocalSsdConfig fastSocket gcfsConfig
+        guestAccelerator gvnic hostMaintenancePolicy kubeletConfig labels linuxNodeConfig
+        localNvmeSsdBlockConfig localSsdCount minCpuPlatform nodeGroupRef preemptible
+        reservationAffinity resourceLabels resourceManagerTags sandboxConfig soleTenantConfig
+        spot tags taint windowsNodeConfig workloadMetadataConfig
+    """)
+
+    machine_type: v.Word | None = None
+    disk_size_gb: DiskSize | None = None
+    disk_type: v.Word | None = None
+    image_type: v.Word | None = None
+    metadata: dict[str, str] = Field(default_factory=dict)
+    oauth_scopes: list[Scope] = Field(default_factory=list)
+    service_account_ref: Reference | None = None
+    shielded_instance_config: ShieldedInstanceConfig | None = None
+    logging_variant: Annotated[str, v.only("DEFAULT")] = "DEFAULT"
+
+
+class IpAllocationPolicy(Model):
+    UNSUPPORTED = _names("""
+        additionalIpRangesConfigs additionalPodRangesConfig podCidrOverprovisionConfig
+    """)
+
+    cluster_ipv4_cidr_block: Range | None = None
+    services_ipv4_cidr_block: Range | None = None
+    cluster_secondary_range_name: v.Word | None = None
+    services_secondary_range_name: v.Word | None = None
+    stack_type: Annotated[str, v.only("IPV4")] = "IPV4"
+
+
+class NetworkPolicy(Model):
+    enabled: bool = False
+    provider: Annotated[str, v.one_of(["CALICO", "PROVIDER_UNSPECIFIED"])] = "CALICO"
+
+
+class Addon(Model):
+    disabled: bool = False
+
+
+class AddonsConfig(Model):
+    UNSUPPORTED = _names("""
+        cloudrunConfig configConnectorConfig dnsCacheConfig gcePersistentDiskCsiDriverConfig
+        gcpFilestoreCsiDriverConfig gcsFuseCsiDriverConfig gkeBackupAgentConfig
+        horizontalPodAutoscaling httpLoadBalancing istioConfig kalmConfig
+        parallelstoreCsiDriverConfig
+    """)
+
+    network_policy_config: Addon | None = None
+
+
+class ClusterAutoscaling(Model):
+    UNSUPPORTED = _names("autoProvisioningDefaults defaultComputeClassConfig resourceLimits")
+
+    enabled: Annotated[bool, v.only(False)] = False
+    autoscaling_profile: Profile = "BALANCED"
+
+
+class ClientCertificateConfig(Model):
+    issue_client_certificate: bool = False
+
+
+class MasterAuth(Model):
+    UNSUPPORTED = _names("password username")
+    IGNORED = _names("clientCertificate clientKey clusterCaCertificate")
+
+    client_certificate_config: ClientCertificateConfig = Field(
+        default_factory=ClientCertificateConfig
+    )
+
+
+class CidrBlock(Model):
+    cidr_block: Range
+    display_name: str = ""
+
+
+class MasterAuthorizedNetworksConfig(Model):
+    UNSUPPORTED = _names("gcpPublicCidrsAccessEnabled")
+
+    cidr_blocks: list[CidrBlock] = Field(default_factory=list)
+
+
+class PrivateClusterConfig(Model):
+    UNSUPPORTED = _names("masterGlobalAccessConfig privateEndpointSubnetworkRef")
+    IGNORED = _names("peeringName privateEndpoint publicEndpoint")
+
+    enable_private_nodes: bool = False
+    enable_private_endpoint: bool = False
+    master_ipv4_cidr_block: MasterRange | None = None
+
+
+class ReleaseChannel(Model):
+    channel: Channel | None = None
+
+
+class WorkloadIdentityConfig(Model):
+    UNSUPPORTED = _names("identityNamespace")
+
+    workload_pool: v.Word = ""
+
+
+class Resource(Model):
+    """What every resource of Config Connector has."""
+
+    name: str = Field(default="", exclude=True)
+    namespace: str = Field(default="", exclude=True)
+    annotations: dict[str, str] = Field(default_factory=dict, exclude=True)
+    labels: dict[str, str] = Field(default_factory=dict, exclude=True)
+
+    resource_id: v.Word = Field(default="", alias="resourceID")
+    location: Location
+    node_locations: list[Zone] = Field(default_factory=list)
+    node_config: NodeConfig = Field(default_factory=NodeConfig)
+
+    @property
+    def cloud_name(self) -> str:
+        return self.resource_id or self.name
+
+
+class ContainerCluster(Resource):
+    UNSUPPORTED = _names("""
+        allowNetAdmin authenticatorGroupsConfig binaryAuthorization clusterTelemetry
+        confidentialNodes controlPlaneEndpointsConfig costManagementConfig databaseEncryption
+        datapathProvider defaultSnatStatus description disableL4LbFirewallReconciliation dnsConfig
+        enableAutopilot enableBinaryAuthorization enableCiliumClusterwideNetworkPolicy
+        enableFqdnNetworkPolicy enableK8sBetaApis enableKubernetesAlpha enableL4IlbSubsetting
+        enableLegacyAbac enableMultiNetworking enableTpu gatewayApiConfig identityServiceConfig
+        inTransitEncryptionConfig loggingConfig maintenancePolicy meshCertificates
+        monitoringConfig nodePoolAutoConfig nodePoolDefaults notificationConfig
+        podSecurityPolicyConfig privateIpv6GoogleAccess privilegedAdmissionConfig protectConfig
+        resourceUsageExportConfig securityPostureConfig serviceExternalIpsConfig
+        verticalPodAutoscaling
+    """)
+
+    min_master_version: Version | None = None
+    node_version: Version | None = None
+    release_channel: ReleaseChannel = Field(default_factory=ReleaseChannel)
+    initial_node_count: v.Count = 1
+    network_ref: Reference | None = None
+    subnetwork_ref: Reference | None = None
+    networking_mode: NetworkingMode | None = None
+    cluster_ipv4_cidr: Range | None = None
+    ip_allocation_policy: IpAllocationPolicy = Field(default_factory=IpAllocationPolicy)
+    default_max_pods_per_node: PodsPerNode | None = None
+    enable_intranode_visibility: bool = False
+    enable_shielded_nodes: Annotated[bool, v.only(True)] = True
+    network_policy: NetworkPolicy = Field(default_factory=NetworkPolicy)
+    addons_config: AddonsConfig = Field(default_factory=AddonsConfig)
+    cluster_autoscaling: ClusterAutoscaling = Field(default_factory=ClusterAutoscaling)
+    logging_service: Annotated[str, v.one_of([LOGGING, "none"])] = LOGGING
+    monitoring_service: Annotated[str, v.one_of([MONITORING, "none"])] = MONITORING
+    master_auth: MasterAuth = Field(default_factory=MasterAuth)
+    master_authorized_networks_config: MasterAuthorizedNetworksConfig | None = None
+    private_cluster_config: PrivateClusterConfig = Field(default_factory=PrivateClusterConfig)
+    workload_identity_config: WorkloadIdentityConfig = Field(default_factory=WorkloadIdentityConfig)
+    resource_labels: dict[str, str] = Field(default_factory=dict)
+
+    @property
+    def pod_cidr(self) -> str | None:
+        return self.ip_allocation_policy.cluster_ipv4_cidr_block or self.cluster_ipv4_cidr
+
+    @property
+    def is_vpc_native(self) -> bool:
+        if self.networking_mode:
+            return self.networking_mode == "VPC_NATIVE"
+        return self.given("ip_allocation_policy") or not self.cluster_ipv4_cidr
+
+    @property
+    def cloud_labels(self) -> dict[str, str]:
+        """Config Connector passes on the object's labels, except those with a prefix."""
+        plain = {key: value for key, value in self.labels.items() if "/" not in key}
+        return plain | self.resource_labels
+
+
+class Autoscaling(Model):
+    min_node_count: v.Count = 0
+    max_node_count: v.Count = 0
+    total_min_node_count: v.Count = 0
+    total_max_node_count: v.Count = 0
+    location_policy: LocationPolicy | None = None
+
+
+class Management(Model):
+    auto_repair: bool = True
+    auto_upgrade: bool = True
+
+
+class ContainerNodePool(Resource):
+    UNSUPPORTED = _names("namePrefix networkConfig placementPolicy upgradeSettings")
+
+    cluster_ref: Reference
+    version: Version | None = None
+    initial_node_count: v.Count | None = None
+    node_count: v.Count | None = None
+    autoscaling: Autoscaling | None = None
+    management: Management = Field(default_factory=Management)
+    max_pods_per_node: PodsPerNode | None = None

@@ -1,0 +1,38 @@
+"""What a Config Connector reference names. `name:` is a resource in the cluster's own project."""
+
+import re
+
+from boatyard.spec.gke_models import Reference
+
+_NAME = r"[a-z][-a-z0-9]*"
+_PROJECT = r"projects/[-a-z0-9.:]+"
+
+
+def network_link(reference: Reference, project: str) -> str | None:
+    return _link(reference, project, "global/networks")
+
+
+def subnetwork_link(reference: Reference, project: str, region: str) -> str | None:
+    return _link(reference, project, f"regions/{region}/subnetworks")
+
+
+def cluster_link(reference: Reference, project: str, location: str) -> str | None:
+    zonal = _link(reference, project, f"zones/{location}/clusters")
+    link = zonal or _link(reference, project, f"locations/{location}/clusters")
+    return link and link.replace("/zones/", "/locations/")
+
+
+def account_email(reference: Reference, project: str) -> str | None:
+    """Also `default`, which is how GKE names the project's Compute Engine account."""
+    if re.fullmatch(_NAME, reference.name):
+        return f"{reference.name}@{project}.iam.gserviceaccount.com"
+    email = re.sub(rf"^{_PROJECT}/serviceAccounts/", "", reference.external)
+    return email if re.fullmatch(r"default|[-a-z0-9.]+@[-a-z0-9.]+", email) else None
+
+
+def _link(reference: Reference, project: str, collection: str) -> str | None:
+    text = reference.name or reference.external
+    if re.fullmatch(_NAME, text):
+        return f"projects/{project}/{collection}/{text}"
+    match = re.fullmatch(rf"(?:https?://.*/)?({_PROJECT}/{collection}/{_NAME})", reference.external)
+    return match[1] if match else None
