@@ -1,0 +1,120 @@
+"""What a cluster's default pool and any other pool have in common, and taking turns."""
+
+import threading
+from collections.abc import Iterator, Set
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from boatyard.clouds.google import Google, Json
+from boatyard.tasks.lifecycle import Phase
+from boatyard.tasks.rules import FLOOR, IMMUTABLE, SET, SUBSET, UNCOMPARED, each_text
+from boatyard.tasks.task import Task
+from boatyard.tasks.terraform import Block, Expression
+
+DEFAULT_POOL = "default-pool"
+UNSETTLED = ("PROVISIONING", "STOPPING")
+
+UPPER = each_text("UPPER", str.upper)
+"""GKE takes any letter case, and answers in capitals."""
+
+Write = tuple[str, Json]
+"""A method below `projects.locations.clusters`, and its arguments."""
+
+_turns: dict[str, threading.Lock] = {}
+
+
+def send(google: Google, cluster: str, *writes: Write) -> None:
+    """GKE runs one operation on a cluster and its pools at a time, so each waits for the last."""
+    with _turns.setdefault(cluster, threading.Lock()):
+        for method, arguments in writes:
+            google.container.call(f"projects.locations.clusters.{method}", **arguments)
+
+
+def ignoring(*attributes: str) -> Block:
+    return Block(ignore_changes=[Expression(name) for name in attributes])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Nodes(Task):
+    """The machines of one pool."""
+
+    phase = Phase.CLUSTER
+
+    initial_node_count: Annotated[int, UNCOMPARED] = 1
+    node_version: Annotated[str | None, FLOOR] = None
+    machine_type: str | None = None
+    disk_size_gb: int | None = None
+    disk_type: str | None = None
+    image_type: Annotated[str | None, UPPER] = None
+    metadata: Annotated[dict[str, str] | None, SUBSET, IMMUTABLE] = None
+    oauth_scopes: Annotated[tuple[str, ...] | None, SET, IMMUTABLE] = None
+    service_account: Annotated[str | None, IMMUTABLE] = None
+    secure_boot: Annotated[bool | None, IMMUTABLE] = None
+    integrity_monitoring: Annotated[bool | None, IMMUTABLE] = None
+
+    @staticmethod
+    def read_nodes(pool: Json) -> dict[str, Any]:
+        config = pool.get("config", {})
+        shielded = config.get("shieldedInstanceConfig", {})
+        return {
+            "node_version": pool.get("version"),
+            "machine_type": config.get("machineType"),
+            "disk_size_gb": config.get("diskSizeGb"),
+            "disk_type": config.get("diskType"),
+            "image_type": config.get("imageType"),
+            "metadata": config.get("metadata", {}),
+            "oauth_scopes": config.get("oauthScopes", ()),
+            "service_account": config.get("serviceAccount", "default"),
+            "secure_boot": shielded.get("enableSecureBoot", False),
+            "integrity_monitoring": shielded.get("enableIntegrityMonitoring", False),
+        }
+
+    def node_config(self) -> Json:
+        shielded = {
+            "enableSecureBoot": self.secure_boot,
+            "enableIntegrityMonitoring": self.integrity_monitoring,
+        }
+        return {
+            "machineType": self.machine_type,
+            "diskSizeGb": self.disk_size_gb,
+            "diskType": self.disk_type,
+            "imageType": self.image_type,
+            "metadata": self.metadata,
+            "oauthScopes": self.oauth_scopes,
+            "serviceAccount": self.service_account,
+            "shieldedInstanceConfig": None if self.secure_boot is None else shielded,
+        }
+
+    def node_updates(self, pool: str, changed: Set[str]) -> Iterator[Write]:
+        bodies: list[tuple[set[str], Json]] = [
+            ({"node_version"}, {"nodeVersion": self.node_version}),
+            ({"image_type"}, {"imageType": self.image_type}),
+            # One change to GKE, since a machine type can need another type of disk.
+            (
+                {"machine_type", "disk_type", "disk_size_gb"},
+                {
+                    "machineType": self.machine_type,
+                    "diskType": self.disk_type,
+                    "diskSizeGb": self.disk_size_gb and str(self.disk_size_gb),
+                },
+            ),
+        ]
+        for fields, body in bodies:
+            if fields & changed:
+                yield "nodePools.update", {"name": pool, "body": body}
+
+    def node_config_block(self) -> Block:
+        shielded = Block(
+            enable_secure_boot=self.secure_boot,
+            enable_integrity_monitoring=self.integrity_monitoring,
+        )
+        return Block(
+            machine_type=self.machine_type,
+            disk_size_gb=self.disk_size_gb,
+            disk_type=self.disk_type,
+            image_type=self.image_type,
+            metadata=self.metadata,
+            oauth_scopes=self.oauth_scopes,
+            service_account=self.service_account,
+            shielded_instance_config=None if self.secure_boot is None else shielded,
+        )
