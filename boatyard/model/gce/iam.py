@@ -1,7 +1,7 @@
 """A service account for each role, and what it may do."""
 
 from boatyard.model.builder import Build
-from boatyard.model.gce import common
+from boatyard.model.gce.common import ROLE_WORDS, resource_name
 from boatyard.spec.group import Role
 from boatyard.spec.spec import Spec
 from boatyard.tasks.gce.iam_binding import ProjectIAMBinding, StorageBucketIAM
@@ -9,7 +9,6 @@ from boatyard.tasks.gce.service_account import ServiceAccount
 from boatyard.tasks.task import Task
 
 LONGEST_ACCOUNT_ID = 30
-ROLE_WORDS = {Role.CONTROL_PLANE: "control-plane", Role.NODE: "node"}
 # GKE's own role. A custom one would be narrower, but its name stays taken long after deletion.
 PROJECT_ROLES = {Role.CONTROL_PLANE: "roles/container.serviceAgent"}
 READABLE_FOLDERS = {Role.CONTROL_PLANE: "boatyard/", Role.NODE: "boatyard/nodes/"}
@@ -42,7 +41,7 @@ def _given_account(spec: Spec) -> str | None:
 
 
 def _account(spec: Spec, role: Role) -> ServiceAccount:
-    name = common.resource_name(spec, ROLE_WORDS[role], LONGEST_ACCOUNT_ID)
+    name = resource_name(spec, ROLE_WORDS[role], LONGEST_ACCOUNT_ID)
     return ServiceAccount(name=name, project=spec.project, display_name=ROLE_WORDS[role])
 
 

@@ -161,7 +161,7 @@ def test_a_new_google_bucket_is_private_and_versioned(google):
 
 
 def test_only_a_missing_google_bucket_needs_a_project(google):
-    with pytest.raises(BoatyardError, match="no project is known.*gcloud storage buckets create"):
+    with pytest.raises(BoatyardError, match=r"no project is known.*gcloud storage buckets create"):
         open_storage("gs://bucket").create()
     with pytest.raises(BoatyardError, match="there is no bucket"):
         open_storage("gs://bucket").write("x", b"", replacing=None)
