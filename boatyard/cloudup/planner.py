@@ -248,6 +248,8 @@ class Planner:
         for found in unwanted:
             if goes(found):
                 yield self._deletion(found)
+            elif found.task.problem_if_foreign():
+                self._problems.append(_foreign(found.task.key, found))
             elif inventory.has_our_parent(found) and (text := found.task.warning_if_foreign()):
                 self.warnings.append(f"{inventory.key(found)}: {text}")
 
@@ -307,4 +309,5 @@ def _foreign(key: str, found: Resource) -> str:
         whose = "bears no owner's mark, so kops or a person made it"
     else:
         whose = "differs from the spec, and the ledger does not list it as ours"
-    return f"{key} already exists as {found.id}, and {whose}. Rename ours, or remove that one."
+    fix = found.task.problem_if_foreign() or "Rename ours, or remove that one."
+    return f"{key} already exists as {found.id}, and {whose}. {fix}"

@@ -190,6 +190,10 @@ class Task:
         """What to say when someone else has added this to a resource of ours."""
         return None
 
+    def problem_if_foreign(self) -> str | None:
+        """Why no plan can be made if discovery finds this and it is not ours, and the fix."""
+        return None
+
     def hint_if_missing(self) -> str:
         """The fix, for when the resource has to exist and does not."""
         return ""

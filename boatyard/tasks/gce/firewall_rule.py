@@ -1,6 +1,6 @@
 from collections.abc import Set
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from boatyard.clouds.google import Google, Json
 from boatyard.errors import BoatyardError
@@ -11,6 +11,7 @@ from boatyard.tasks.rules import CIDR, IMMUTABLE, SET, RefTo, each_text
 from boatyard.tasks.task import Found
 from boatyard.tasks.terraform import Block, Resource
 
+PROBE_RULE_PREFIX = "k8s-fw-l7--"
 PROTOCOLS = {"1": "icmp", "6": "tcp", "17": "udp", "50": "esp", "51": "ah", "132": "sctp"}
 
 
@@ -35,6 +36,8 @@ class FirewallRule(ComputeTask):
     collection, path = "firewalls", "global/firewalls"
     terraform_type = "google_compute_firewall"
     part_of_network = True
+    for_probes: ClassVar[bool] = False
+    """Two kinds share this collection, and a rule's name says which it is of."""
 
     network: Annotated[str, LINK, RefTo(Network), IMMUTABLE]
     allowed: Annotated[tuple[str, ...], TRAFFIC, SET]
@@ -51,7 +54,9 @@ class FirewallRule(ComputeTask):
     disabled: bool = False
 
     @classmethod
-    def read(cls, item: Json) -> dict[str, Any]:
+    def read(cls, item: Json) -> dict[str, Any] | None:
+        if item["name"].startswith(PROBE_RULE_PREFIX) != cls.for_probes:
+            return None
         return {
             "network": item["network"],
             "allowed": _flat(item.get("allowed", [])),

@@ -1,0 +1,1 @@
+"""What the kinds of an HTTP load balancer share. Nothing in here is registered as a kind."""
