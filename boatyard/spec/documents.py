@@ -7,6 +7,7 @@ from pydantic import Field
 
 from boatyard.spec.base import Model
 from boatyard.spec.cluster import Cluster
+from boatyard.spec.gke import ContainerCluster, ContainerNodePool
 from boatyard.spec.group import InstanceGroup, SSHCredential
 from boatyard.spec.ingress import Ingress, Service
 from boatyard.spec.nodes import Node
@@ -16,6 +17,8 @@ from boatyard.spec.values import Name
 
 CLUSTER_LABEL = "kops.k8s.io/cluster"
 KOPS_API = "kops.k8s.io/v1alpha2"
+GKE_API = "container.cnrm.cloud.google.com/v1beta1"
+CLUSTER_KINDS = ("Cluster", "ContainerCluster")
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ KINDS = {
     "SSHCredential": Kind(SSHCredential, needs_name=False),
 }
 _ALL_KINDS = KINDS | {
+    "ContainerCluster": Kind(ContainerCluster, (GKE_API,)),
+    "ContainerNodePool": Kind(ContainerNodePool, (GKE_API,)),
     "Ingress": Kind(Ingress, ("networking.k8s.io/v1",)),
     "Service": Kind(Service, ("v1",)),
 }

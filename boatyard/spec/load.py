@@ -7,7 +7,8 @@ from typing import TypeVar
 from boatyard.spec import checks, defaults, values
 from boatyard.spec.clouds import BUCKET_SCHEMES
 from boatyard.spec.cluster import Cluster
-from boatyard.spec.documents import CLUSTER_LABEL, Document, objects, read_document
+from boatyard.spec.documents import CLUSTER_KINDS, CLUSTER_LABEL, Document, objects, read_document
+from boatyard.spec.gke import ContainerCluster, ContainerNodePool, GkeSpec, gke_spec
 from boatyard.spec.group import InstanceGroup, SSHCredential
 from boatyard.spec.ingress import Ingress, Namespaced, Service, check_ingresses
 from boatyard.spec.nodes import Node, parse
@@ -26,7 +27,7 @@ def load_spec(
     name: str | None = None,
     allow_unsupported: bool = False,
     default_config_base: Callable[[str], str] | None = None,
-) -> Spec:
+) -> Spec | GkeSpec:
     """Load the cluster called `name`, or the only one. A `SpecError` holds every problem."""
     report = Report(allow_unsupported)
     parsed = [parse(source, report) for source in sources]
@@ -35,13 +36,24 @@ def load_spec(
     cloud = _cloud(nodes)
     documents = _without_duplicates((read_document(node, cloud, report) for node in nodes), report)
 
-    head = next((document for document in documents if document.kind == "Cluster"), None)
+    head = next((document for document in documents if document.kind in CLUSTER_KINDS), None)
+    if head and isinstance(head.spec, ContainerCluster):
+        return gke_spec(documents, report)
     if head is None or not isinstance(head.spec, Cluster):
         if whole:
             start = Position(sources[0].name if sources else "<no file>", 1, 1)
-            report.error(start, "no document has kind: Cluster; add the file that holds it")
+            report.error(
+                start,
+                "no document has kind: Cluster or ContainerCluster; add the file that holds it",
+            )
         raise SpecError(report.errors)
     name, cluster = head.metadata.name, head.spec
+    for document in documents:
+        if isinstance(document.spec, ContainerCluster | ContainerNodePool):
+            report.error(
+                document.metadata.at(),
+                f"kind {document.kind} is GKE's, and {name} is a kops Cluster; leave one out",
+            )
     groups = [d.spec for d in documents if isinstance(d.spec, InstanceGroup)]
 
     defaults.fill_cluster(name, cloud, cluster, report)
@@ -98,7 +110,7 @@ def _select(nodes: list[Node], wanted: str | None, report: Report) -> list[Node]
     clusters = {
         name: node
         for node in nodes
-        if node.text("kind") == "Cluster" and (name := node.text("metadata", "name"))
+        if node.text("kind") in CLUSTER_KINDS and (name := node.text("metadata", "name"))
     }
     if not clusters:
         return nodes
@@ -114,7 +126,9 @@ def _select(nodes: list[Node], wanted: str | None, report: Report) -> list[Node]
     for node in nodes:
         label = node.get("metadata", "labels", CLUSTER_LABEL)
         owner = node.text("metadata", "labels", CLUSTER_LABEL)
-        if node.text("kind") == "Cluster":
+        if not owner and (named := node.text("spec", "clusterRef", "name")) in clusters:
+            owner = named
+        if node.text("kind") in CLUSTER_KINDS:
             owner = node.text("metadata", "name")
         elif label and owner and owner not in clusters:
             report.error(

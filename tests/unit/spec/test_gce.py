@@ -175,6 +175,17 @@ def test_a_model_classifies_the_fields_that_it_lacks(key, message):
     assert message in errors(GCE + document("Service", "{name: web}", f"{{{key}: x}}"))[0]
 
 
+def test_a_gke_cluster_is_chosen_by_name_and_its_pools_follow_it():
+    api = "container.cnrm.cloud.google.com/v1beta1"
+    metadata = "{name: orchard, annotations: {cnrm.cloud.google.com/project-id: example-project}}"
+    head = document("ContainerCluster", metadata, "{location: us-central1}", api)
+    pool_spec = "{location: us-central1, clusterRef: {name: orchard}}"
+    pool = document("ContainerNodePool", "{name: pool}", pool_spec, api)
+    assert [pool.name for pool in load(GCE + head + pool, name="orchard").pools] == ["pool"]
+    assert load(GCE + head + pool, name="gce-public.example.com").cloud == "gce"
+    assert "is GKE's" in errors(GCE + pool)[0]
+
+
 @pytest.mark.parametrize("wrong", [None, "?", [None]], ids=repr)
 def test_a_wrong_value_anywhere_gives_a_spec_or_placed_errors(wrong):
     def variants(value):
@@ -202,8 +213,8 @@ def test_create_writes_a_cluster_and_adds_a_group(boatyard):
         (*CREATE, *ON_GCE, "--zones", ",".join(zones), "--topology", "private"),
         ("create", "ig", "batch", "--name", "dev.example.com"),
     ):
-        assert boatyard(*command).returncode == 0
-    spec = load(boatyard("get", "all", "dev.example.com", "-o", "yaml").stdout)
+        boatyard(*command)
+    spec = load(boatyard("get", "all", "dev.example.com", "-o", "yaml").out)
     assert spec.config_base.startswith("gs://boatyard-dev-example-com-")
     assert [(s.region, s.type) for s in spec.cluster.subnets] == [("us-east1", "Private")]
     assert spec.group("nodes-us-east1-c").zones == ["us-east1-c"]
@@ -220,6 +231,4 @@ def test_create_writes_a_cluster_and_adds_a_group(boatyard):
     ],
 )
 def test_create_refuses_flags_that_do_not_fit(boatyard, flags, message):
-    result = boatyard(*CREATE, *flags)
-    assert result.returncode == 1
-    assert message in result.stderr
+    assert message in boatyard(*CREATE, *flags, code=1).err
