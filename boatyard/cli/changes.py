@@ -32,7 +32,7 @@ def documents_in(selection: Selection) -> list[Document]:
 def by_cluster(selection: Selection) -> dict[str, list[Document]]:
     """The documents of the -f files, under the name of the cluster that each belongs to."""
     documents = documents_in(selection)
-    clusters = {each.name for each in documents if each.kind == "Cluster"}
+    clusters = {each.name for each in documents if each.is_cluster}
     default = next(iter(clusters)) if len(clusters) == 1 else selection.default_name
     found = defaultdict(list)
     for document in documents:
@@ -60,7 +60,7 @@ def put(
                 f"{documents[0].place}: this belongs to cluster {name}, not to "
                 f"{selection.given_name}. Correct the document, or leave out --name."
             )
-        has_cluster = any(each.kind == "Cluster" for each in documents)
+        has_cluster = any(each.is_cluster for each in documents)
         before = store.snapshot(name) if has_cluster else store.existing(name)
         after = changed(before, documents, create=create, replace=replace)
         validate(selection, before, after)

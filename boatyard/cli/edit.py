@@ -1,9 +1,12 @@
 """`boatyard edit`."""
 
+from contextlib import suppress
+
 import click
 
 from boatyard.cli.nouns import Nouns
 from boatyard.cli.options import Selection, selection_options
+from boatyard.errors import BoatyardError
 
 
 @click.group(cls=Nouns)
@@ -19,7 +22,7 @@ def edit() -> None:
 @edit.command()
 @selection_options(argument=True, files=False)
 def cluster(selection: Selection) -> None:
-    """Edit the Cluster document.
+    """Edit the Cluster or ContainerCluster document.
 
     \b
     Example:
@@ -27,7 +30,10 @@ def cluster(selection: Selection) -> None:
     """
     from boatyard.cli.editor import edit_document
 
-    edit_document(selection, selection.store.existing(selection.name), ("Cluster", selection.name))
+    before, kind = selection.store.existing(selection.name), "Cluster"
+    with suppress(BoatyardError):  # Text that is no longer YAML is edited whole.
+        kind = next((each.kind for each in before.documents if each.is_cluster), kind)
+    edit_document(selection, before, (kind, selection.name))
 
 
 @edit.command()

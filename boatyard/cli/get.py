@@ -57,7 +57,7 @@ def clusters(selection: Selection, output: str) -> None:
         documents = [each for name in store.names() for each in store.snapshot(name).documents]
         if not documents:
             click.echo(f"There are no clusters in {store.url}.", err=True)
-    found = [each for each in documents if each.kind == "Cluster"]
+    found = [each for each in documents if each.is_cluster]
     _show(found, output, single=named is not None)
 
 
@@ -137,6 +137,9 @@ def _cluster_rows(documents: Sequence[Document]) -> list[list[str | None]]:
         if each.kind == "Cluster":
             zones = [subnet.value("zone") for subnet in each.items("spec", "subnets")]
             rows.append([each.name, each.value("spec", "cloudProvider"), _listed(zones)])
+        elif each.is_cluster:
+            zones = [zone.value() for zone in each.items("spec", "nodeLocations")]
+            rows.append([each.name, "gke", _listed(zones) or each.value("spec", "location")])
     return rows
 
 

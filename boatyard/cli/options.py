@@ -102,7 +102,7 @@ class Selection:
             documents = [each for source in sources for each in documents_of(source)]
         except BoatyardError:
             return None  # The loader reports this, along with every other error.
-        return name if any(each.identity == ("Cluster", name) for each in documents) else None
+        return name if any(each.is_cluster and each.name == name for each in documents) else None
 
 
 def warn(warnings: Sequence[object]) -> None:

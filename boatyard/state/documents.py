@@ -18,6 +18,7 @@ from boatyard.errors import BoatyardError
 from boatyard.spec.source import Source
 
 CLUSTER_LABEL = "kops.k8s.io/cluster"
+GKE_PROJECT = "cnrm.cloud.google.com/project-id"
 # YAML forbids these at the start of a line even inside a string, so no parser is needed.
 MARKER = re.compile(r"(---|\.\.\.)(?:[ \t]+|$)")
 BLOCK_HEADER = re.compile(r"([|>])(\d?)[+-]?(\d?)")
@@ -44,9 +45,13 @@ class Document:
         return self.kind, self.name
 
     @property
+    def is_cluster(self) -> bool:
+        return self.kind in ("Cluster", "ContainerCluster")
+
+    @property
     def cluster(self) -> str | None:
         """The cluster that the document says it belongs to."""
-        if self.kind == "Cluster":
+        if self.is_cluster:
             return self.name
         return self.value("metadata", "labels", CLUSTER_LABEL)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from boatyard.clouds.storage import Storage, open_storage
 from boatyard.errors import BoatyardError
 from boatyard.spec.source import Source
-from boatyard.state.documents import Document, join, split
+from boatyard.state.documents import GKE_PROJECT, Document, join, split
 
 FORMAT = 1
 HEADER = re.compile(r"# boatyard state format (\d+)\r?\n")
@@ -110,25 +110,34 @@ class Store:
             self.folder(name).delete(SPEC, version=snapshot.version)
 
     def check_config_base(self, before: Snapshot, documents: Sequence[Document]) -> None:
+        """Refuse a change to what the owner id derives from. On GKE that is not a configBase."""
         try:
-            old = self._config_base(before.documents)
+            stored = next((each for each in before.documents if each.is_cluster), None)
         except BoatyardError:
             # Text that is no longer YAML must stay repairable.
             return
-        new = self._config_base(documents)
-        if old and new != old:
-            place = next((each.place for each in documents if each.kind == "Cluster"), self.url)
-            raise BoatyardError(
-                f"{place}: spec.configBase cannot change from {old} to {new or 'nothing'}, because "
-                f"the owner id on the cluster's resources derives from it. Set it back to {old}."
-            )
+        if stored is None:
+            return
+        cluster = next((each for each in documents if each.is_cluster), None)
+        now = self._identity(cluster) if cluster else {}
+        for field, old in self._identity(stored).items():
+            if old and (new := now.get(field)) != old:
+                raise BoatyardError(
+                    f"{cluster.place if cluster else self.url}: {field} cannot change from {old} "
+                    f"to {new or 'nothing'}, because the owner id on the cluster's resources "
+                    f"derives from it. Set it back to {old}."
+                )
 
-    def _config_base(self, documents: Sequence[Document]) -> str | None:
-        for document in documents:
-            if document.kind == "Cluster":
-                written = document.value("spec", "configBase")
-                return written.rstrip("/") if written else self.default_config_base(document.name)
-        return None
+    def _identity(self, cluster: Document) -> dict[str, str | None]:
+        if cluster.kind == "ContainerCluster":
+            return {
+                "kind": cluster.kind,
+                GKE_PROJECT: cluster.value("metadata", "annotations", GKE_PROJECT),
+                "spec.location": cluster.value("spec", "location"),
+            }
+        written = cluster.value("spec", "configBase")
+        base = written.rstrip("/") if written else self.default_config_base(cluster.name)
+        return {"kind": cluster.kind, "spec.configBase": base}
 
 
 def open_store(url: str | None = None) -> Store:
