@@ -31,6 +31,7 @@ def cluster(b: Build[GkeSpec]) -> None:
         project=spec.project,
         location=own.location,
         zones=tuple(zones) or None,
+        pool_zones={p.cloud_name: sorted(p.node_locations) for p in spec.pools if p.node_locations},
         master_version=max(filter(None, floors), key=version_order, default=None),
         release_channel=own.release_channel.channel,
         max_pods_per_node=own.default_max_pods_per_node if own.is_vpc_native else None,

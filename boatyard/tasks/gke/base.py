@@ -1,13 +1,13 @@
 """What a cluster's default pool and any other pool have in common, and taking turns."""
 
 import threading
-from collections.abc import Iterator, Set
+from collections.abc import Set
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 from boatyard.clouds.google import Google, Json
 from boatyard.tasks.lifecycle import Phase
-from boatyard.tasks.rules import FLOOR, IMMUTABLE, SET, SUBSET, UNCOMPARED, each_text
+from boatyard.tasks.rules import FLOOR, IMMUTABLE, SET, SUBSET, UNCOMPARED, each_text, version_order
 from boatyard.tasks.task import Task
 from boatyard.tasks.terraform import Block, Expression
 
@@ -28,6 +28,10 @@ def send(google: Google, cluster: str, *writes: Write) -> None:
     with _turns.setdefault(cluster, threading.Lock()):
         for method, arguments in writes:
             google.container.call(f"projects.locations.clusters.{method}", **arguments)
+
+
+def pool_update(cluster: str, pool: str, body: Json) -> Write:
+    return "nodePools.update", {"name": f"{cluster}/nodePools/{pool}", "body": body}
 
 
 def ignoring(*attributes: str) -> Block:
@@ -85,9 +89,19 @@ class Nodes(Task):
             "shieldedInstanceConfig": None if self.secure_boot is None else shielded,
         }
 
-    def node_updates(self, pool: str, changed: Set[str]) -> Iterator[Write]:
+    def version_to_send(self, google: Google, cluster: str) -> str | None:
+        """GKE reads `1.34` as its newest patch, which it refuses if the master has an older one."""
+        if self.node_version is None:
+            return None
+        now = google.container.call("projects.locations.clusters.get", name=cluster)
+        master: str = now["currentMasterVersion"]
+        floor = version_order(self.node_version)
+        return master if version_order(master)[: len(floor)] == floor else self.node_version
+
+    def update_nodes(self, google: Google, cluster: str, pool: str, changed: Set[str]) -> None:
+        version = self.version_to_send(google, cluster) if "node_version" in changed else None
         bodies: list[tuple[set[str], Json]] = [
-            ({"node_version"}, {"nodeVersion": self.node_version}),
+            ({"node_version"}, {"nodeVersion": version}),
             ({"image_type"}, {"imageType": self.image_type}),
             # One change to GKE, since a machine type can need another type of disk.
             (
@@ -101,7 +115,7 @@ class Nodes(Task):
         ]
         for fields, body in bodies:
             if fields & changed:
-                yield "nodePools.update", {"name": pool, "body": body}
+                send(google, cluster, pool_update(cluster, pool, body))
 
     def node_config_block(self) -> Block:
         shielded = Block(

@@ -1,12 +1,21 @@
 import dataclasses
 from collections.abc import Iterator, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
 from boatyard.clouds.google import OPERATION_SECONDS, Google, Json
 from boatyard.clouds.retry import wait_until
 from boatyard.tasks.gce.base import LINK, until_fresh
-from boatyard.tasks.gke.base import DEFAULT_POOL, UNSETTLED, UPPER, Nodes, Write, ignoring, send
+from boatyard.tasks.gke.base import (
+    DEFAULT_POOL,
+    UNSETTLED,
+    UPPER,
+    Nodes,
+    Write,
+    ignoring,
+    pool_update,
+    send,
+)
 from boatyard.tasks.owner import Owner
 from boatyard.tasks.rules import CIDR, FLOOR, IMMUTABLE, KEY, SET, SUBSET, UNCOMPARED
 from boatyard.tasks.task import Attributes, Found, Scope
@@ -36,6 +45,8 @@ class ContainerCluster(Nodes):
     default_pool: bool | None = True
     """`None` if a `ContainerNodePool` has taken the default pool's name."""
     zones: Annotated[tuple[str, ...] | None, SET] = None
+    pool_zones: Annotated[dict[str, list[str]], UNCOMPARED] = field(default_factory=dict)
+    """The pools with zones of their own, which GKE overwrites when the cluster's change."""
     master_version: Annotated[str | None, FLOOR] = None
     release_channel: Annotated[str | None, UPPER] = None
     network: Annotated[str, LINK, IMMUTABLE]
@@ -221,10 +232,14 @@ class ContainerCluster(Nodes):
 
     def update(self, google: Google, found: Found[Self], changed: Set[str]) -> None:
         writes = [write for fields, write in self._updates() if changed & set(fields.split())]
-        writes += self.node_updates(f"{self.path}/nodePools/{DEFAULT_POOL}", changed)
+        if "zones" in changed and isinstance(found, FoundCluster):
+            for pool in found.listing.get("nodePools", ()):
+                if zones := self.pool_zones.get(pool["name"]):
+                    writes.append(pool_update(self.path, pool["name"], {"locations": zones}))
         if "default_pool" in changed and self.default_pool:
             writes.append(self._default_pool_change())
         send(google, self.path, *writes)
+        self.update_nodes(google, self.path, DEFAULT_POOL, changed)
         if "labels" in changed:
             until_fresh(lambda: self._relabel(google, found.task.labels.keys()))
         if "default_pool" in changed and not self.default_pool:

@@ -101,7 +101,7 @@ class ContainerNodePool(Nodes):
         max_pods = self.max_pods_per_node
         pool = {
             "name": self.name,
-            "version": self.node_version,
+            "version": self.version_to_send(google, self.cluster),
             "locations": self.zones,
             "initialNodeCount": self.initial_node_count,
             "config": self.node_config(),
@@ -129,7 +129,8 @@ class ContainerNodePool(Nodes):
             for fields, method, body in calls
             if changed & set(fields.split())
         ]
-        send(google, self.cluster, *writes, *self.node_updates(self.path, changed))
+        send(google, self.cluster, *writes)
+        self.update_nodes(google, self.cluster, self.name, changed)
 
     @classmethod
     def delete(cls, google: Google, found: Found[Self]) -> None:
