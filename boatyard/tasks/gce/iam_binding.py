@@ -81,19 +81,21 @@ class StorageBucketIAM(Task):
         wanted = {task.bucket for task in scope.wanted(cls)}
         buckets = wanted | {entry["bucket"] for entry in scope.remembered(cls)}
 
-        def in_bucket(bucket: str) -> list[Self]:
+        def in_bucket(bucket: str) -> list[tuple[str, str, str, str]]:
             grants = list(BucketPolicy(bucket).grants(google))
             if bucket in wanted and not any(condition for _, _, condition in grants):
                 _check_takes_conditions(google, bucket)
             accounts = {found.id for found in scope.found(ServiceAccount)}
             return [
-                cls(account=email, role=role, bucket=bucket, prefix=prefix)
+                (email, role, bucket, prefix)
                 for role, email, condition in grants
                 if email in accounts and (prefix := _prefix_in(bucket, condition))
             ]
 
-        for tasks in scope.each(in_bucket, sorted(buckets)):
-            yield from (Found(task, task._id) for task in tasks)
+        for listed in scope.each(in_bucket, sorted(buckets)):
+            for email, role, bucket, prefix in listed:
+                task = cls(account=email, role=role, bucket=bucket, prefix=prefix)
+                yield Found(task, task._id)
 
     @property
     def _id(self) -> str:
