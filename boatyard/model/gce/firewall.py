@@ -22,6 +22,7 @@ NODE_PORTS = ("tcp:30000-32767", "udp:30000-32767")
 def firewall(b: Build) -> None:
     cluster = b.spec.cluster
     master, node = Role.CONTROL_PLANE, Role.NODE
+    allowed: Sequence[str]
     for name, source, target, allowed in (
         ("master-to-master", master, master, EVERYTHING),
         ("master-to-node", master, node, EVERYTHING),
