@@ -87,6 +87,12 @@ class InstanceGroupManager(ComputeTask):
             target_size=self.size,
             target_pools=self.target_pools or None,
             version=Block(instance_template=self.template),
-            update_policy=Block(type=self.update_policy, minimal_action="REPLACE"),
+            # All but the type are Google's defaults, which the provider would not leave to it.
+            update_policy=Block(
+                type=self.update_policy,
+                minimal_action="REPLACE",
+                max_surge_fixed=1,
+                max_unavailable_fixed=1,
+            ),
             lifecycle=Block(ignore_changes=[Expression(name) for name in left_to_others]),
         )
