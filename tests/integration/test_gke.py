@@ -267,3 +267,43 @@ def test_it_is_stored_by_name_and_deleted_without_a_trace(boatyard, update, goog
     boatyard("delete", "cluster", "orchard", "--yes")
     assert google.snapshot() == before
     assert boatyard("get", "clusters").out == ""
+
+
+def test_nodes_follow_the_master_when_their_floor_rises(update, plan, google):
+    update(EXAMPLE, "--yes")
+    raised = edited(
+        EXAMPLE,
+        ("initialNodeCount: 1", 'nodeVersion: "1.35"'),
+        ("  autoscaling:", '  version: "1.35"\n  autoscaling:'),
+    )
+    update(raised, "--yes")
+    assert writes(google) == ["update", "nodePools.update", "nodePools.update"]
+    assert {pool["version"][:4] for pool in pools(google).values()} == {"1.35"}
+    assert plan(raised) == plan(EXAMPLE) == {}
+
+
+def test_a_zonal_cluster_with_routes_whose_default_pool_has_a_document(update, plan, google):
+    ranges = EXAMPLE[EXAMPLE.index("ipAllocationPolicy:") : EXAMPLE.index("networkPolicy:")]
+    text = edited(
+        EXAMPLE.replace("location: europe-west4", "location: europe-west4-a"),
+        (ranges, "clusterIpv4Cidr: 10.96.0.0/14\n  "),
+        ("europe-west4-a, europe-west4-b]", "europe-west4-b]"),
+        ("name: batch", "name: default-pool"),
+    )
+    update(text, "--yes")
+    assert plan(text) == {}
+
+    secure = edited(
+        text,
+        ("e2-standard-8", "e2-standard-8\n    shieldedInstanceConfig: {enableSecureBoot: true}"),
+    )
+    assert plan(secure) == {"ContainerNodePool/orchard,default-pool": "replace"}
+    update(secure, "--yes")
+    assert plan(secure) == {}
+
+
+def test_a_stored_cluster_can_be_edited(boatyard, monkeypatch):
+    boatyard("create", "-f", "-", input=EXAMPLE)
+    monkeypatch.setenv("VISUAL", "sed -i s/e2-standard-4/e2-small/")
+    assert "Replaced ContainerCluster/orchard" in boatyard("edit", "cluster", "orchard").out
+    assert "e2-small" in boatyard("get", "cluster", "orchard", "-o", "yaml").out
