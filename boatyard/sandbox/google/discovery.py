@@ -24,6 +24,8 @@ _MOUNTS = {
     "download": ("storage", "/download/storage/v1/"),
 }
 _INTEGERS = ("int32", "uint32", "int64", "uint64")
+# Terraform's provider sends these though no document has them, so Google must ignore them.
+_IGNORED = {("RouterNat", "initialNatIps")}
 
 
 @functools.cache
@@ -116,6 +118,10 @@ def checked(api: str, shape: Json, value: Any, place: str = "resource") -> Any:
             camel = re.sub("_(.)", lambda match: match[1].upper(), name)
             key = camel if camel in shape.get("properties", {}) else name
             inner = shape.get("properties", {}).get(key, shape.get("additionalProperties"))
+            if (shape.get("id"), name) in _IGNORED:
+                continue
+            if api == "compute" and item == "" and "enum" in (inner or {}):
+                continue  # The provider's way to leave one unset.
             if inner is None:
                 raise invalid(
                     f"Invalid JSON payload received. Unknown name \"{name}\" at '{place}': "
