@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import click
 
 from boatyard.cli.options import Selection, warn
-from boatyard.cli.starter import group_spec, group_text
+from boatyard.cli.starter import group_text, stand_in_spec
 from boatyard.errors import BoatyardError
 from boatyard.spec.load import load_spec
 from boatyard.spec.problems import Problem, SpecError
@@ -154,11 +154,5 @@ def _missing_groups(documents: Sequence[Document]) -> set[str]:
 
 
 def _stand_ins(cluster: str, documents: Sequence[Document], groups: Sequence[str]) -> list[Source]:
-    subnets = [
-        name
-        for each in documents
-        for subnet in each.items("spec", "subnets")
-        if (name := subnet.value("name"))
-    ]
-    spec = group_spec("Master", "t3.medium", 1, subnets[:1])
+    spec = stand_in_spec(documents)
     return [Source(STAND_IN, group_text(group, cluster, spec)) for group in groups]

@@ -75,7 +75,9 @@ def new_group_spec(
     stored: Sequence[Document], role: str, subnets: Sequence[str], zones: Sequence[str]
 ) -> Mapping:
     """A group to add to the stored cluster."""
-    cluster = next(each for each in stored if each.kind == "Cluster")
+    cluster = next((each for each in stored if each.kind == "Cluster"), None)
+    if cluster is None:
+        raise BoatyardError("A GKE cluster has no instance groups. Add a ContainerNodePool.")
     on_gce = _on_gce(stored)
     if zones and not on_gce:
         raise BoatyardError("--zone is for gce. On aws, choose the zones with --subnet.")

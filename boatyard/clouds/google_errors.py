@@ -29,6 +29,7 @@ BY_STATUS: dict[int, type[errors.CloudError]] = {
     409: errors.AlreadyExists,
     412: errors.Stale,
     429: errors.Throttled,
+    501: errors.CloudError,
 }
 # These have a general reason, so the message has to decide.
 NOT_YET = re.compile(

@@ -42,6 +42,8 @@ class Document:
 
     @property
     def identity(self) -> tuple[str, str]:
+        if self.kind in ("Ingress", "Service"):
+            return self.kind, f"{self.value('metadata', 'namespace') or 'default'}/{self.name}"
         return self.kind, self.name
 
     @property
