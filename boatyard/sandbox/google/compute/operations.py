@@ -46,7 +46,13 @@ def addressed(request: Request) -> tuple[Compute, str]:
     rest = re.sub(
         r"^projects/\{\w+\}/(global/|aggregated/|(regions|zones)/\{\w+\}/)?", "", template
     )
-    return compute, "/".join([scope, *rest.format_map(request.params).split("/")[:2]])
+    path = "/".join([scope, *rest.format_map(request.params).split("/")[:2]])
+    collection, _, name = path.rpartition("/")
+    # A resource's number stands for its name. Terraform reads a template that way.
+    for where, resource in compute.resources.items() if name.isdecimal() else ():
+        if resource["id"] == name and where.startswith(f"{collection}/"):
+            return compute, where
+    return compute, path
 
 
 def writes(*methods: str) -> Callable[[Write], Write]:
