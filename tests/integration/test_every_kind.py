@@ -1,7 +1,8 @@
 """Takes each scenario through its whole life once, then judges every scenario and every kind."""
 
+import functools
 from dataclasses import dataclass
-from functools import partial
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -13,9 +14,23 @@ from boatyard.spec.load import load_spec
 from boatyard.spec.source import Source
 from boatyard.tasks.registry import kinds_of
 from tests.support.command import run_boatyard
-from tests.support.scenarios import AWS_SCENARIOS
+from tests.support.drifts import DRIFTS
+from tests.support.scenarios import SCENARIOS, SERVERS
 
-every_scenario = pytest.mark.parametrize("name", AWS_SCENARIOS)
+
+def on(platform, value, name):
+    """A platform's cases share a process, so that its scenarios run only once."""
+    group = pytest.mark.xdist_group(f"every-kind-{platform}")
+    return pytest.param(platform, value, id=name, marks=group)
+
+
+every_scenario = pytest.mark.parametrize(
+    ("platform", "name"), [on(one.platform, name, name) for name, one in SCENARIOS.items()]
+)
+every_kind = pytest.mark.parametrize(
+    ("platform", "kind"),
+    [on(name, kind, f"{name}-{kind.kind()}") for name in PLATFORMS for kind in kinds_of(name)],
+)
 
 
 @dataclass
@@ -30,71 +45,74 @@ class Run:
 class Life:
     """What happened to one cluster, from its first preview to its deletion."""
 
-    def __init__(self, aws, scenario, path):
-        self._aws, self._path = aws, path
-        region = _load(scenario.text).region
-        path.write_text(scenario.prepare(partial(aws.client, region=region), scenario.text))
-        self._spec = _load(path.read_text())
+    def __init__(self, server, scenario, path):
+        self._server, self._path = server, path
+        path.write_text(scenario.prepare(server, scenario.text))
+        self._spec = load_spec([Source("cluster.yaml", path.read_text())])
         self.graph = compile_spec(self._spec)
 
-        self.account_before = aws.snapshot(region)
+        if self._spec.config_base.startswith("gs://"):
+            # The bucket outlives the cluster, so it belongs to the account as it was.
+            uniform = {"uniformBucketLevelAccess": {"enabled": True}}
+            bucket = {"name": urlsplit(self._spec.config_base).netloc, "iamConfiguration": uniform}
+            buckets = server.client("storage").buckets()
+            buckets.insert(project=self._spec.project, body=bucket).execute()
+        self.account_before = self._snapshot()
         self.preview = self._run("update")
         self.apply = self._run("update", "--yes")
         self.second_apply = self._run("update", "--yes")
         discovery = self._discovery()
         self.found = {node.task.key: discovery.match(node.task) for node in self.graph}
 
-        groups = aws.client("autoscaling", region)
-        self.group = f"nodes.{self._spec.name}"
-        self.size_before = _max_size(groups, self.group)
-        groups.update_auto_scaling_group(AutoScalingGroupName=self.group, MaxSize=99)
+        self.drift = DRIFTS[scenario.platform](server, self._spec, self.graph)
         self.mend = self._run("update", "--yes")
-        self.size_mended = _max_size(groups, self.group)
+        self.mended = self.drift.read()
 
         self.delete_preview = self._run("delete")
         self.delete = self._run("delete", "--yes")
-        self.account_after = aws.snapshot(region)
+        self.account_after = self._snapshot()
         discovery = self._discovery()
         self.left = {node.task.key: discovery.match(node.task) for node in self.graph}
 
     def _run(self, verb, *flags):
-        self._aws.forget_calls()
+        self._server.forget_calls()
         plan = run_boatyard(verb, "cluster", "-f", self._path, "-o", "json", *flags).json()
-        return Run(plan["changes"], self._aws.writes())
+        return Run(plan["changes"], self._server.writes())
+
+    def _snapshot(self):
+        if self._spec.cloud == "aws":
+            return self._server.snapshot(self._spec.region)
+        return self._server.snapshot()
 
     def _discovery(self):
         cloud = PLATFORMS[self._spec.cloud].connect(self._spec)
         return Discovery(cloud, self.graph, in_background(Ledger))
 
 
-def _load(text):
-    return load_spec([Source("cluster.yaml", text)])
-
-
-def _max_size(client, name):
-    reply = client.describe_auto_scaling_groups(AutoScalingGroupNames=[name])
-    return reply["AutoScalingGroups"][0]["MaxSize"]
-
-
 @pytest.fixture(scope="module")
-def lives(aws_server, tmp_path_factory):
-    result = {}
-    for name, scenario in AWS_SCENARIOS.items():
-        folder = tmp_path_factory.mktemp(name)
+def lives(request, tmp_path_factory):
+    """The life of a scenario, by its name."""
+
+    @functools.cache
+    def live(name):
+        scenario, folder = SCENARIOS[name], tmp_path_factory.mktemp(name)
+        server = request.getfixturevalue(SERVERS[scenario.platform])
         environment = {"HOME": str(folder), "BOATYARD_STATE_STORE": str(folder / "state")}
         with pytest.MonkeyPatch.context() as patch:
-            for variable, value in (aws_server.environment | environment).items():
+            for variable, value in (server.environment | environment).items():
                 patch.setenv(variable, value)
-            aws_server.reset()
-            result[name] = Life(aws_server, scenario, folder / "cluster.yaml")
-    return result
+            server.reset()
+            return Life(server, scenario, folder / "cluster.yaml")
+
+    return live
 
 
-@pytest.mark.parametrize("kind", kinds_of("aws"), ids=lambda kind: kind.kind())
-def test_a_kind_is_created_discovered_found_equal_and_deleted(lives, kind):
+@every_kind
+def test_a_kind_is_created_discovered_found_equal_and_deleted(lives, platform, kind):
+    names = [name for name, scenario in SCENARIOS.items() if scenario.platform == platform]
     tasks = [
         (life, node.task)
-        for life in lives.values()
+        for life in map(lives, names)
         for node in life.graph
         if type(node.task) is kind
     ]
@@ -119,8 +137,8 @@ def test_a_kind_is_created_discovered_found_equal_and_deleted(lives, kind):
 
 
 @every_scenario
-def test_a_preview_writes_nothing_and_is_what_then_happens(lives, name):
-    life = lives[name]
+def test_a_preview_writes_nothing_and_is_what_then_happens(lives, platform, name):
+    life = lives(name)
     for preview, real in ((life.preview, life.apply), (life.delete_preview, life.delete)):
         assert preview.writes == []
         assert preview.changes == real.changes
@@ -128,23 +146,24 @@ def test_a_preview_writes_nothing_and_is_what_then_happens(lives, name):
 
 
 @every_scenario
-def test_a_second_apply_plans_nothing_and_writes_nothing(lives, name):
-    assert lives[name].second_apply == Run(changes=[], writes=[])
+def test_a_second_apply_plans_nothing_and_writes_nothing(lives, platform, name):
+    assert lives(name).second_apply == Run(changes=[], writes=[])
 
 
 @every_scenario
-def test_a_change_by_hand_shows_as_exactly_that_and_is_mended(lives, name):
-    life = lives[name]
+def test_a_change_by_hand_shows_as_exactly_that_and_is_mended(lives, platform, name):
+    life = lives(name)
+    drift = life.drift
     assert [(one["action"], one["key"], one["fields"]) for one in life.mend.changes] == [
         (
             "update",
-            f"AutoscalingGroup/{life.group}",
-            [{"path": "max_size", "before": 99, "after": life.size_before}],
+            drift.key,
+            [{"path": drift.path, "before": drift.by_hand, "after": drift.right}],
         )
     ]
-    assert life.size_mended == life.size_before
+    assert life.mended == drift.right
 
 
 @every_scenario
-def test_deleting_leaves_the_account_as_it_was(lives, name):
-    assert lives[name].account_after == lives[name].account_before
+def test_deleting_leaves_the_account_as_it_was(lives, platform, name):
+    assert lives(name).account_after == lives(name).account_before

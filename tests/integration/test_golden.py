@@ -61,13 +61,19 @@ def test_terraform(boatyard, scenario, tmp_path):
     assert actual == expected, STALE
 
 
-@each_scenario
-def test_preview(boatyard, aws, scenario):
-    spec = (scenario / "cluster.yaml").read_text("utf-8")
+def aws_ids(aws, spec):
+    """The sandbox draws its ids at random, so the expected text has fixed ones in their place."""
     ids = shared_network(aws.client("ec2")) if VPC in spec else {}
-    # The sandbox draws its ids at random, so the expected text has fixed ones in their place.
     (zone,) = aws.client("route53").list_hosted_zones()["HostedZones"]
-    ids["Z0123456789ABCDEF"] = zone["Id"].rpartition("/")[2]
+    return ids | {"Z0123456789ABCDEF": zone["Id"].rpartition("/")[2]}
+
+
+@each_scenario
+def test_preview(boatyard, request, scenario):
+    spec = (scenario / "cluster.yaml").read_text("utf-8")
+    on_google = scenario.name.startswith(("gce", "gke"))
+    server = request.getfixturevalue("google" if on_google else "aws")
+    ids = {} if on_google else aws_ids(server, spec)
 
     given = replaced(spec, ids.items())
     result = boatyard("update", "cluster", "-f", "-", *arguments(scenario), input=given)

@@ -1,4 +1,4 @@
-"""The output, as real Terraform and the real AWS provider see it."""
+"""The output, as real Terraform and the real providers see it."""
 
 import itertools
 import json

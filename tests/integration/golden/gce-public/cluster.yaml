@@ -1,0 +1,65 @@
+# A small cluster on Google Cloud. Its instances and its API's load balancer have public
+# addresses, and it needs no DNS zone.
+apiVersion: kops.k8s.io/v1alpha2
+kind: Cluster
+metadata:
+  name: gce-public.example.com
+spec:
+  cloudProvider: gce
+  project: example-project
+  kubernetesVersion: 1.34.3
+  configBase: gs://example-clusters/gce-public.example.com
+  cloudLabels:
+    team: platform
+  networking:
+    cni: {}
+  subnets:
+    - {name: us-central1, region: us-central1, type: Public, cidr: 10.0.16.0/20}
+  topology:
+    dns:
+      type: None
+  api:
+    loadBalancer:
+      type: Public
+  kubernetesApiAccess: [203.0.113.0/24]
+  sshAccess: [203.0.113.0/24]
+  etcdClusters:
+    - name: main
+      etcdMembers:
+        - {name: a, instanceGroup: control-plane-a}
+    - name: events
+      etcdMembers:
+        - {name: a, instanceGroup: control-plane-a}
+---
+apiVersion: kops.k8s.io/v1alpha2
+kind: InstanceGroup
+metadata:
+  name: control-plane-a
+  labels:
+    kops.k8s.io/cluster: gce-public.example.com
+spec:
+  role: Master
+  machineType: e2-standard-2
+  minSize: 1
+  maxSize: 1
+  subnets: [us-central1]
+  zones: [us-central1-a]
+---
+apiVersion: kops.k8s.io/v1alpha2
+kind: InstanceGroup
+metadata:
+  name: nodes
+  labels:
+    kops.k8s.io/cluster: gce-public.example.com
+spec:
+  role: Node
+  machineType: e2-standard-4
+  minSize: 3
+  maxSize: 10
+  subnets: [us-central1]
+  zones: [us-central1-a, us-central1-b]
+  image: ubuntu-os-cloud/family/ubuntu-2404-lts-amd64
+  gcpProvisioningModel: SPOT
+  cloudLabels: {pool: spot}
+  additionalUserData:
+    - {name: hello.sh, type: text/x-shellscript, content: "echo ${HOME}\n"}
