@@ -130,7 +130,9 @@ def checked(api: str, shape: Json, value: Any, place: str = "resource") -> Any:
             fields[key] = checked(api, inner, item, f"{place}.{key}")
         return fields
     if kind == "array" and isinstance(value, list):
-        return [checked(api, shape["items"], v, f"{place}[{i}]") for i, v in enumerate(value)]
+        # The provider sends `nodeAffinities: [null]`, and crashes if that comes back.
+        items = [(i, v) for i, v in enumerate(value) if v is not None]
+        return [checked(api, shape["items"], v, f"{place}[{i}]") for i, v in items]
     if shape.get("format") in _INTEGERS:
         if re.fullmatch(r"-?\d+(\.0)?", str(value)):
             number = int(str(value).removesuffix(".0"))
