@@ -1,9 +1,16 @@
 """Compute Engine: generic methods, and a table of what is particular to each collection."""
 
-from boatyard.sandbox.google.compute import balancers, disks, groups, locations, networks
+from boatyard.sandbox.google.compute import (
+    balancers,
+    disks,
+    groups,
+    locations,
+    networks,
+    shared_vpc,
+)
 from boatyard.sandbox.google.compute.methods import register_collections
 from boatyard.sandbox.google.compute.store import Compute
 
-__all__ = ["Compute", "balancers", "disks", "groups", "locations", "networks"]
+__all__ = ["Compute", "balancers", "disks", "groups", "locations", "networks", "shared_vpc"]
 
 register_collections()

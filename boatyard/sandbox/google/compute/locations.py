@@ -59,7 +59,7 @@ def _list(request: Request) -> Json:
 
 
 @handles("compute.projects.get")
-def _project(request: Request) -> Json:
+def get_project(request: Request) -> Json:
     located(request)
     project = request.params["project"]
     number = request.cloud.projects.get(project, 0)

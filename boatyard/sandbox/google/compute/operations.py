@@ -91,7 +91,7 @@ def _start(write: Write, request: Request) -> Json:
     except LateError as late:
         assert isinstance(late.__cause__, ApiError)
         error = late.__cause__
-    operation = compute.by_request_id[key] = _new_operation(compute, path, verb)
+    operation = compute.by_request_id[key] = new_operation(compute, path, verb)
     if request_id:
         operation["clientOperationId"] = request_id
     where = paths.path_of(operation["selfLink"])
@@ -101,7 +101,7 @@ def _start(write: Write, request: Request) -> Json:
     return operation
 
 
-def _new_operation(compute: Compute, target: str, verb: str) -> Json:
+def new_operation(compute: Compute, target: str, verb: str) -> Json:
     number, scope = compute.cloud.new_id(), paths.scope_of(target)
     operation = {
         "kind": "compute#operation",

@@ -65,6 +65,8 @@ class Compute:
         self.operations: dict[str, Json] = {}
         self.pending: dict[str, Pending] = {}
         self.by_request_id: dict[tuple[str, str, str], Json] = {}
+        self.hosts: dict[str, str] = {}
+        """The Shared VPC host of each service project."""
         self.holding = False
         self._seeded: set[str] = set()
 
