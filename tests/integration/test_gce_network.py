@@ -205,7 +205,6 @@ def test_a_host_project_keeps_its_network_and_loses_our_rules(cluster, google, c
     theirs = {"name": "theirs", "network": network}
     attached = {"xpnResource": {"id": PROJECT, "type": "PROJECT"}}
     for request in (
-        compute.projects().enableXpnHost(project=HOST),
         compute.projects().enableXpnResource(project=HOST, body=attached),
         compute.networks().insert(
             project=HOST, body={"name": "shared", "autoCreateSubnetworks": False}
