@@ -8,10 +8,12 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.support.specs import actions, edited
+from tests.support.terraform_google import Terraform
 
 PROJECT, ZONE = "example-project", "us-central1-a"
 WEB = "{name: web, namespace: shop}"
 HOST = "shop.example.com"
+NO_DEFAULT = ("  defaultBackend:\n    service: {name: storefront, port: {number: 80}}\n", "")
 COLLECTIONS = (
     "backendServices",
     "firewalls",
@@ -28,6 +30,10 @@ def spec(colour="blue", *pairs, uid=None):
     head = f"  name: {colour}.example.com\n"
     annotation = f"  annotations: {{boatyard.io/ingress-uid: {uid}}}\n" if uid else ""
     return text.replace(head, head + annotation, 1)
+
+
+def without_ingress(text):
+    return text.split("---\napiVersion: v1")[0]
 
 
 def annotated(*annotations):
@@ -215,7 +221,7 @@ def test_a_new_uid_is_built_first_and_only_the_forwarding_rule_is_swapped(projec
         "port30081--new": 30081,
     }
 
-    project.apply(spec(uid="new").split("---\napiVersion: v1")[0])
+    project.apply(without_ingress(spec(uid="new")))
     assert project.names("--new") == []
     assert project.all("globalAddresses") == {}
     assert project.named_ports() == {"theirs": 9000}
@@ -293,9 +299,28 @@ def test_drift_shows_as_its_field_and_backends_follow_the_node_groups(project):
     }
     project.apply(text)
 
-    no_default = ("  defaultBackend:\n    service: {name: storefront, port: {number: 80}}\n", "")
-    project.apply(spec("blue", ("us-central1-b]", "us-central1-c]"), no_default, uid="u"))
+    project.apply(spec("blue", ("us-central1-b]", "us-central1-c]"), NO_DEFAULT, uid="u"))
     groups = [last(one["group"]) for one in project.all("backendServices")[backend]["backends"]]
     assert sorted(groups) == ["a-nodes-blue-example-com", "c-nodes-blue-example-com"]
     (rule,) = project.all("globalForwardingRules").values()
     assert project.reached(rule, "other.example.com", "/") == set()
+
+
+def test_what_terraform_builds_for_https_on_the_users_address_needs_no_change(project, tmp_path):
+    project.call("globalAddresses.insert", body={"name": "mine"})
+    project.call("sslCertificates.insert", body=certificate("a"))
+    static = "kubernetes.io/ingress.global-static-ip-name: mine"
+    https = annotated(static, "ingress.gcp.kubernetes.io/pre-shared-cert: a")
+    text = spec("blue", https, NO_DEFAULT)
+    cluster = without_ingress(text)
+    # Terraform gets the load balancer alone, which spares its long waits for service accounts.
+    built = {key.split("/")[0] for key in actions(project.plan(cluster))}
+    project.apply(cluster)
+    overrides = ["--lifecycle-overrides", ",".join(f"{kind}=Ignore" for kind in built)]
+    project.run(text, "--target", "terraform", "--out", tmp_path, *overrides)
+    terraform = Terraform(project.google, tmp_path)
+    terraform.validate()
+    terraform.apply()
+    assert len(project.all("globalForwardingRules")) == 2
+    assert actions(project.plan(text)) == {}
+    terraform.assert_plans_nothing()
