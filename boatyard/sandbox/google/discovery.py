@@ -24,6 +24,7 @@ _MOUNTS = {
     "download": ("storage", "/download/storage/v1/"),
 }
 _INTEGERS = ("int32", "uint32", "int64", "uint64")
+_TYPES: dict[str, list[type]] = {"string": [str], "boolean": [bool], "number": [int, float]}
 # Terraform's provider sends these though no document has them, so Google must ignore them.
 _IGNORED = {("RouterNat", "initialNatIps")}
 
@@ -137,7 +138,7 @@ def checked(api: str, shape: Json, value: Any, place: str = "resource") -> Any:
         if re.fullmatch(r"-?\d+(\.0)?", str(value)):
             number = int(str(value).removesuffix(".0"))
             return number if kind == "integer" else str(number)
-    elif type(value) in {"string": [str], "boolean": [bool], "number": [int, float]}.get(kind, []):
+    elif type(value) in _TYPES.get(kind, []):
         if value in shape.get("enum", [value]):
             return value
         kind = "one of " + ", ".join(shape["enum"])

@@ -68,7 +68,7 @@ class Server(ThreadingHTTPServer):
             )
         params |= discovery.checked_query(api, method, query)
         self._check_project(api, params)
-        body = {}
+        body: Json = {}
         if "request" in method and not path.startswith("/upload/"):
             body = discovery.checked(api, method["request"], _parsed(data)) or {}
         if method["id"] not in HANDLERS:

@@ -32,7 +32,7 @@ def add_template(call, name):
 @pytest.fixture
 def manager(call):
     body = {"name": "m", "targetSize": 2, "instanceTemplate": add_template(call, "old")}
-    call("instanceGroupManagers.insert", body, **ZONE)
+    call("instanceGroupManagers.insert", body | {"resourcePolicies": {}}, **ZONE)
 
 
 def test_a_firewall_gets_defaults_and_links(call):
@@ -114,6 +114,7 @@ def test_an_http_load_balancer_holds_its_group_address_and_port(call, manager):
     call("instanceGroups.setNamedPorts", ports, instanceGroup="m", **ZONE)
     found = call("instanceGroupManagers.get", **MANAGER)
     assert found["namedPorts"] == ports["namedPorts"]
+    assert "resourcePolicies" not in found
     check = make("healthChecks", type="HTTP", httpHealthCheck={})
     backends = [{"group": found["instanceGroup"]}]
     service = make("backendServices", healthChecks=[check], backends=backends)

@@ -87,6 +87,9 @@ def _complete_manager(compute: Compute, path: str, manager: Json) -> None:
     manager.setdefault("versions", [{"instanceTemplate": templates[0]}])
     manager["versions"][0]["targetSize"] = {"calculated": manager["targetSize"]}
     manager["instanceGroup"] = LINK + _group_of(path)
+    # Terraform always sends this object, and takes an empty one in the reply for a change.
+    if not any(manager.get("resourcePolicies", {}).values()):
+        manager.pop("resourcePolicies", None)
     if len(base := manager.setdefault("baseInstanceName", paths.name_of(path)[:58])) > 58:
         raise bad_field("baseInstanceName", base, "Must be at most 58 characters long.")
     check_names(manager, "baseInstanceName", "namedPorts.name")

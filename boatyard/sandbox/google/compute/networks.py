@@ -89,7 +89,7 @@ def _complete_firewall(compute: Compute, path: str, rule: Json) -> None:
     check_names(rule, "sourceTags", "targetTags")
     if ("allowed" in rule) == ("denied" in rule):
         raise bad_field("allowed", "", "Exactly one of allowed and denied must be specified.")
-    for entry in rule.get("allowed", rule.get("denied")):
+    for entry in rule.get("allowed") or rule["denied"]:
         if "ports" in entry and entry.get("IPProtocol") not in ("tcp", "udp", "sctp", "6", "17"):
             raise bad_field("allowed.ports", entry["ports"], "The protocol has no ports.")
     fields = ("sourceRanges", "destinationRanges")

@@ -63,6 +63,7 @@ def slots(holder: Any, field: str) -> Iterator[tuple[Any, Any]]:
     if not isinstance(holder, dict) or name not in holder:
         return
     value = holder[name]
+    found: list[tuple[Any, Any]]
     found = [(value, i) for i in range(len(value))] if isinstance(value, list) else [(holder, name)]
     for container, key in found:
         yield from slots(container[key], rest) if rest else [(container, key)]
