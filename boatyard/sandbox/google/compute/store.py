@@ -54,6 +54,7 @@ class Pending:
 
 KINDS: dict[str, Kind] = {}
 SEEDS: list[Callable[["Compute", str], None]] = []
+_ABSENT_IF_EMPTY = ("labels", "resourcePolicies")
 PUBLIC_PROJECTS = ("cos-cloud", "debian-cloud", "ubuntu-os-cloud")
 
 
@@ -208,11 +209,8 @@ def check_labels(labels: dict[str, str]) -> None:
 
 
 def _pruned(value: Any) -> Any:
-    """Return a copy without the nulls, empty lists and empty labels that Google never returns."""
+    """Return a copy without the nulls, empty lists and empty objects that Google never returns."""
     if isinstance(value, dict):
-        return {
-            key: _pruned(item)
-            for key, item in value.items()
-            if item not in (None, []) and (key, item) != ("labels", {})
-        }
+        fields = {key: _pruned(item) for key, item in value.items() if item not in (None, [])}
+        return {k: v for k, v in fields.items() if v != {} or k not in _ABSENT_IF_EMPTY}
     return [_pruned(item) for item in value] if isinstance(value, list) else value
