@@ -71,10 +71,3 @@ def get_project(request: Request) -> Json:
         "defaultServiceAccount": f"{number}-compute@developer.gserviceaccount.com",
         "selfLink": f"{LINK}projects/{project}",
     }
-
-
-@handles("compute.projects.getXpnHost")
-def _host(request: Request) -> Json:
-    """No project is linked to a Shared VPC host."""
-    located(request)
-    return {}
