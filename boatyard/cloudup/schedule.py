@@ -107,6 +107,8 @@ class Schedule:
             for user in self._inventory.users.get(found, ()):
                 if update := updates.get((type(user.task), user.id)):
                     (self._unless_circular if step in early else self.order.add_edge)(update, step)
+                if user in in_the_way and step not in early:
+                    self._unless_circular(in_the_way[user], step)
             if step not in early:
                 late[type(found.task)].append(step)
         for kind, steps in late.items():
