@@ -1,0 +1,88 @@
+"""An outside witness: real Terraform and the real Google provider build what we render.
+
+We wrote the local Google Cloud, so our client agreeing with it proves little. The provider was
+written against Google itself.
+"""
+
+from pathlib import Path
+
+from tests.support.terraform_google import Terraform
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+NAMES = ["gce-public", "gce-private", "gce-ingress", "gke"]
+
+# What the GKE example lacks: a shared VPC, ranges given twice, and a pool of a fixed size.
+EXPORTED = """
+apiVersion: container.cnrm.cloud.google.com/v1beta1
+kind: ContainerCluster
+metadata:
+  name: exported
+  annotations: {cnrm.cloud.google.com/project-id: example-project}
+spec:
+  location: europe-west1-b
+  initialNodeCount: 1
+  minMasterVersion: 1.34.3-gke.9
+  nodeVersion: 1.34.3-gke.9
+  networkRef: {external: projects/host-project/global/networks/default}
+  subnetworkRef: {external: projects/host-project/regions/europe-west1/subnetworks/shared}
+  clusterIpv4Cidr: 10.96.0.0/16
+  ipAllocationPolicy:
+    clusterIpv4CidrBlock: 10.96.0.0/16
+    clusterSecondaryRangeName: pods
+    servicesIpv4CidrBlock: 10.97.0.0/20
+    servicesSecondaryRangeName: services
+  releaseChannel: {channel: STABLE}
+  workloadIdentityConfig: {workloadPool: example-project.svc.id.goog}
+  resourceLabels: {team: platform}
+---
+apiVersion: container.cnrm.cloud.google.com/v1beta1
+kind: ContainerNodePool
+metadata: {name: fixed}
+spec:
+  location: europe-west1-b
+  clusterRef: {name: exported}
+  nodeCount: 2
+"""
+
+
+def make_what_the_specs_name(google):
+    uniform = {"uniformBucketLevelAccess": {"enabled": True}}
+    bucket = {"name": "example-clusters", "iamConfiguration": uniform}
+    google.client("storage").buckets().insert(project="example-project", body=bucket).execute()
+    subnet = {
+        "name": "shared",
+        "network": "projects/host-project/global/networks/default",
+        "ipCidrRange": "10.98.0.0/20",
+        "secondaryIpRanges": [
+            {"rangeName": "pods", "ipCidrRange": "10.96.0.0/16"},
+            {"rangeName": "services", "ipCidrRange": "10.97.0.0/20"},
+        ],
+    }
+    subnets = google.client("compute").subnetworks()
+    request = subnets.insert(project="host-project", region="europe-west1", body=subnet)
+    google.finish(request.execute())
+
+
+def test_neither_tool_changes_what_terraform_built(boatyard, google, tmp_path):
+    specs = {name: EXAMPLES / f"{name}.yaml" for name in NAMES}
+    specs["exported"] = tmp_path / "exported.yaml"
+    specs["exported"].write_text(EXPORTED)
+
+    def update(name, *flags, code=0):
+        return boatyard("update", "cluster", "-f", specs[name], *flags, code=code)
+
+    make_what_the_specs_name(google)
+    for name in specs:
+        update(name, "--target", "terraform", "--out", tmp_path / name)
+        update(name, "--detailed-exitcode", code=2)
+    # The provider's own waits take most of the time, so one root holds them all.
+    modules = [f'module "{name}" {{\n  source = "./{name}"\n}}\n' for name in specs]
+    (tmp_path / "main.tf").write_text("\n".join(modules))
+    terraform = Terraform(google, tmp_path)
+
+    terraform.validate()
+    terraform.apply()
+
+    plans = [update(name, "--detailed-exitcode", code=None) for name in specs]
+    assert not any(plan.code for plan in plans), "".join(plan.out + plan.err for plan in plans)
+    terraform.assert_plans_nothing()
