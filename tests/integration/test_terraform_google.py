@@ -44,11 +44,25 @@ spec:
   nodeCount: 2
 """
 
+# And what the Ingress example lacks: HTTPS, at an address that the user reserved.
+SECURE = """metadata:
+  name: web
+  namespace: shop
+  annotations:
+    ingress.gcp.kubernetes.io/pre-shared-cert: shop
+    kubernetes.io/ingress.global-static-ip-name: shop
+"""
+
 
 def make_what_the_specs_name(google):
     uniform = {"uniformBucketLevelAccess": {"enabled": True}}
     bucket = {"name": "example-clusters", "iamConfiguration": uniform}
     google.client("storage").buckets().insert(project="example-project", body=bucket).execute()
+    managed = {"name": "shop", "type": "MANAGED", "managed": {"domains": ["shop.example.com"]}}
+    certificates = google.client("compute").sslCertificates()
+    google.finish(certificates.insert(project="example-project", body=managed).execute())
+    addresses = google.client("compute").globalAddresses()
+    google.finish(addresses.insert(project="example-project", body={"name": "shop"}).execute())
     subnet = {
         "name": "shared",
         "network": "projects/host-project/global/networks/default",
@@ -67,6 +81,10 @@ def test_neither_tool_changes_what_terraform_built(boatyard, google, tmp_path):
     specs = {name: EXAMPLES / f"{name}.yaml" for name in NAMES}
     specs["exported"] = tmp_path / "exported.yaml"
     specs["exported"].write_text(EXPORTED)
+    green = specs["gce-ingress"].read_text().replace("blue", "green")
+    before, _, after = green.partition("metadata: {name: web, namespace: shop}\n")
+    specs["green"] = tmp_path / "green.yaml"
+    specs["green"].write_text(before + SECURE + after)
 
     def update(name, *flags, code=0):
         return boatyard("update", "cluster", "-f", specs[name], *flags, code=code)

@@ -16,14 +16,14 @@ _ROOT = "https://www.googleapis.com/compute/v1/"
 _RANGES = [("cluster", "pods", "/14"), ("services", "services", "/20")]
 
 
-def _call(cloud: Cloud, method: str, body: Json | None = None, **params: object) -> Json:
+def _call(cloud: Cloud, method: str, body: Json | None = None, /, **params: object) -> Json:
     request = Request(cloud, f"compute.{method}", params, body or {}, b"", Message(), "")
     reply = HANDLERS[request.method](request)
     assert isinstance(reply, dict)
     return copy.deepcopy(reply)
 
 
-def _write(cloud: Cloud, method: str, body: Json | None = None, **params: object) -> None:
+def _write(cloud: Cloud, method: str, body: Json | None = None, /, **params: object) -> None:
     operation = _call(cloud, method, body, **params)
     scope = next((name for name in ("zone", "region") if name in params), "global")
     where = {name: params[name] for name in ("project", scope) if name in params}
@@ -57,12 +57,12 @@ def _existing(cloud: Cloud, given: str, scope: str, collection: str) -> tuple[st
 def connect(cloud: Cloud, cluster: Json) -> None:
     """Resolve the cluster's network, subnetwork and ranges. It changes nothing in Compute."""
     project = f"projects/{cluster['_project']}"
-    name = cluster.get("network", "default")
+    name: str = cluster.get("network", "default")
     network_link, network = _existing(cloud, name, f"{project}/global", "networks")
     if "subnetwork" not in cluster and not network.get("autoCreateSubnetworks"):
         raise invalid(f'Network "{name}" uses manual subnet mode and requires a subnetwork.')
     region = f"{project}/regions/{region_of(cluster['location'])}"
-    name = cluster.get("subnetwork", network["name"])
+    name = cluster.get("subnetwork") or network["name"]
     subnet_link, subnet = _existing(cloud, name, region, "subnetworks")
     if not subnet["network"].endswith(network_link):
         raise invalid(f'Subnetwork "{name}" is not in network "{network["name"]}".')

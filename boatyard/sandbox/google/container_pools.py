@@ -45,8 +45,8 @@ def checked_zones(zones: list[str], location: str) -> list[str]:
 
 
 def find_pool(cluster: Json, name: str) -> Json:
-    pool: Json
-    for pool in cluster["nodePools"]:
+    pools: list[Json] = cluster["nodePools"]
+    for pool in pools:
         if pool["name"] == name:
             return pool
     raise not_found(f'Not found: node pool "{name}" not found.')
