@@ -2,7 +2,14 @@
 
 import click
 
-from boatyard.cli.execute import detailed_exitcode_option, execute, output_option, yes_option
+from boatyard.cli.execute import (
+    Job,
+    detailed_exitcode_option,
+    execute,
+    lock_timeout_option,
+    output_option,
+    yes_option,
+)
 from boatyard.cli.lifecycle_options import lifecycle_options
 from boatyard.cli.nouns import Nouns
 from boatyard.cli.options import Selection, cluster_options, selection_options
@@ -22,11 +29,17 @@ def delete() -> None:
 @delete.command()
 @cluster_options
 @yes_option
+@lock_timeout_option
 @lifecycle_options
 @output_option
 @detailed_exitcode_option
 def cluster(
-    selection: Selection, lifecycles: Lifecycles, yes: bool, output: str, detailed_exitcode: bool
+    selection: Selection,
+    lifecycles: Lifecycles,
+    yes: bool,
+    lock_timeout: float,
+    output: str,
+    detailed_exitcode: bool,
 ) -> int:
     """Show everything that the cluster owns. With --yes, delete it, and the stored spec.
 
@@ -38,13 +51,16 @@ def cluster(
 
     spec = selection.load()
     selection.check_against_store(spec)
-    run = plan_deletion(
-        spec, Options(lifecycles=lifecycles, store_folder=selection.store.folder(spec.name))
-    )
-    execute(run, yes=yes, output=output)
+    options = Options(lifecycles=lifecycles, store_folder=selection.store.folder(spec.name))
     is_whole = lifecycles.phase is None and set(lifecycles.overrides.values()) <= {Lifecycle.SYNC}
-    if yes and is_whole:
-        selection.store.remove(spec.name)
+    job = Job(
+        spec=spec,
+        options=options,
+        make_plan=lambda: plan_deletion(spec, options),
+        after_success=lambda _: selection.store.remove(spec.name) if is_whole else None,
+        ends_the_cluster=is_whole,
+    )
+    run = execute(job, yes=yes, output=output, lock_timeout=lock_timeout)
     return 2 if detailed_exitcode and run.plan.changes else 0
 
 
@@ -52,8 +68,11 @@ def cluster(
 @click.argument("group", metavar="NAME")
 @selection_options(argument=False, files=False)
 @yes_option
+@lock_timeout_option
 @output_option
-def instancegroup(group: str, selection: Selection, yes: bool, output: str) -> None:
+def instancegroup(
+    group: str, selection: Selection, yes: bool, lock_timeout: float, output: str
+) -> None:
     """Show what goes with an instance group. With --yes, delete it, from the stored spec too.
 
     \b
@@ -63,7 +82,12 @@ def instancegroup(group: str, selection: Selection, yes: bool, output: str) -> N
     from boatyard.cloudup.run import Options, plan_difference
 
     remaining = selection.store.without_group(selection.name, group)
-    run = plan_difference(selection.load(), selection.load([remaining]), Options())
-    execute(run, yes=yes, output=output)
-    if yes:
-        selection.store.save(selection.name, [remaining])
+    before, after, options = selection.load(), selection.load([remaining]), Options()
+    job = Job(
+        spec=after,
+        options=options,
+        make_plan=lambda: plan_difference(before, after, options),
+        before_apply=lambda _: selection.make_current(before),
+        after_success=lambda _: selection.store.save(selection.name, [remaining]),
+    )
+    execute(job, yes=yes, output=output, lock_timeout=lock_timeout)

@@ -5,16 +5,21 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from boatyard.cli.durations import Duration
 from boatyard.cli.options import warn
 from boatyard.cli.preview import preview_lines, printable
+from boatyard.cli.signals import stopping_on_signal
 from boatyard.errors import BoatyardError
 
 if TYPE_CHECKING:
-    from boatyard.cloudup.run import Run
+    from boatyard.cloudup.run import Options, Run
+    from boatyard.cloudup.writing import Writer
+    from boatyard.spec.spec import BaseSpec
 
 MOST_BLOCKED_SHOWN = 20
 
@@ -31,34 +36,84 @@ detailed_exitcode_option = click.option(
 )
 
 
-def execute(
-    run: Run, *, yes: bool, output: str, before_apply: Callable[[], object] = lambda: None
-) -> None:
+lock_timeout_option = click.option(
+    "--lock-timeout",
+    type=Duration(),
+    default="0s",
+    help="How long to wait for a lock that someone else holds, such as 10m. Default: not at all.",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """What a command wants planned, and what it does around the apply."""
+
+    spec: BaseSpec
+    options: Options
+    make_plan: Callable[[], Run]
+    before_apply: Callable[[Run], object] = lambda _: None
+    """Called once the plan is shown and, if it has changes, the lock is held."""
+    after_success: Callable[[Run], object] = lambda _: None
+    ends_the_cluster: bool = False
+
+
+def execute(job: Job, *, yes: bool, output: str, lock_timeout: float) -> Run:
     """Raises unless the preview was shown, or every change was made."""
+    if not yes:
+        run = job.make_plan()
+        _print_json(_show(run, output), output)
+        warn(run.plan.guards)
+        if run.plan.changes and output == "text":
+            click.echo("This was a preview. Add --yes to make these changes.", err=True)
+        return run
+
+    from boatyard.cloudup.run import home_of
+    from boatyard.cloudup.writing import Writer
+
+    writer = Writer(
+        home=home_of(job.spec, job.options),
+        doing=click.get_current_context().command_path,
+        lock_timeout=lock_timeout,
+        tell=lambda text: click.echo(printable(text), err=True),
+        stop=job.options.stop,
+    )
+    cluster_is_gone = False
+    with stopping_on_signal(job.options.stop):
+        try:
+            run = writer.plan(job.make_plan)
+            _apply(job, run, writer, output)
+            job.after_success(run)
+            cluster_is_gone = job.ends_the_cluster
+        finally:
+            writer.close(cluster_is_gone=cluster_is_gone)
+    return run
+
+
+def _show(run: Run, output: str) -> dict[str, Any]:
     plan = run.plan.to_json()
     if output == "text":
         click.echo("\n".join(preview_lines(plan)), color=False if os.getenv("NO_COLOR") else None)
     # The spec's own warnings were printed when it was read.
     warn([printable(one) for one in run.plan.warnings if one not in run.spec.warnings])
-    if not yes:
-        _print_json(plan, output)
-        warn(run.plan.guards)
-        if run.plan.changes and output == "text":
-            click.echo("This was a preview. Add --yes to make these changes.", err=True)
-        return
+    return plan
 
+
+def _apply(job: Job, run: Run, writer: Writer, output: str) -> None:
     from boatyard.cli.progress import progress_of
 
+    plan = _show(run, output)
     run.check_guards()
-    before_apply()
+    job.before_apply(run)
     with progress_of(run.schedule) as observe:
-        outcome = run.apply(observe)
+        outcome = writer.apply(run, observe)
     result = outcome.to_json()
     denied = [f"{one['key']} is left as it is: {one['error']}" for one in result["denied"]]
     warn(denied)
     _print_json({**plan, "warnings": [*plan["warnings"], *denied], "result": result}, output)
-    if not outcome.succeeded:
-        raise BoatyardError(_failure_report(result))
+    if not outcome.succeeded or writer.lost_the_lock:
+        why = f"{_count(len(outcome.failed), 'change')} failed" if outcome.failed else "stopped"
+        why = "stopped, because the lock was lost" if writer.lost_the_lock else why
+        raise BoatyardError(_failure_report(why, result))
     if outcome.done:
         click.echo(f"Made {_count(len(outcome.done), 'change')}.", err=True)
 
@@ -68,12 +123,12 @@ def _print_json(plan: dict[str, Any], output: str) -> None:
         click.echo(json.dumps(plan, indent=2))
 
 
-def _failure_report(result: dict[str, Any]) -> str:
+def _failure_report(why: str, result: dict[str, Any]) -> str:
     failed, blocked = result["failed"], result["blocked"]
-    lines = [f"{_count(len(failed), 'change')} failed, and {len(result['done'])} succeeded."]
-    lines += [f"  {one['key']}: {one['error']}" for one in failed]
+    lines = [f"{why}. Changes made: {len(result['done'])}."]
+    lines += [printable(f"  {one['key']}: {one['error']}") for one in failed]
     if blocked:
-        lines.append("Not made, as a result:")
+        lines.append("Left to do:")
         lines += [f"  {key}" for key in blocked[:MOST_BLOCKED_SHOWN]]
         if len(blocked) > MOST_BLOCKED_SHOWN:
             lines.append(f"  ... and {len(blocked) - MOST_BLOCKED_SHOWN} more")

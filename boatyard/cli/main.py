@@ -18,6 +18,7 @@ VERBS = {
     "graph": "Print the compiled task graph.",
     "replace": "Replace stored documents with those in a file.",
     "sandbox": "Try boatyard against local clouds.",
+    "unlock": "Free a cluster's lock that a dead run left behind.",
     "update": "Preview or apply a cluster's spec, or render it as Terraform.",
 }
 

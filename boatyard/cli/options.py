@@ -41,6 +41,10 @@ class Selection:
 
         return list(read_sources(self.filenames)) if self.filenames else []
 
+    @cached_property
+    def stored(self) -> Source:
+        return self.store.read(self.name)
+
     @property
     def default_name(self) -> str | None:
         """The name from the command line, or else from the environment."""
@@ -63,7 +67,7 @@ class Selection:
         """The spec in `sources`, or else in the -f files, or else in the store."""
         from boatyard.spec.load import load_spec
 
-        sources = sources or self.files or [self.store.read(self.name)]
+        sources = sources or self.files or [self.stored]
         spec = load_spec(
             sources,
             name=self._name_among(sources),
@@ -82,9 +86,15 @@ class Selection:
             ours = [each for each in documents if each.cluster in (spec.name, None)]
             self.store.check_config_base(self.store.snapshot(spec.name), ours)
 
-    def store_files(self, spec: BaseSpec) -> None:
+    def make_current(self, spec: BaseSpec) -> None:
+        """Store the -f files. With none, make sure that what was loaded is still what is stored."""
         if self.files:
             self.store.save(spec.name, self.files)
+        elif self.store.read(spec.name) != self.stored:
+            raise BoatyardError(
+                f"the stored spec of {spec.name} has changed since this run read it. "
+                "Run the command again."
+            )
 
     @property
     def default_config_base(self) -> Callable[[str], str] | None:

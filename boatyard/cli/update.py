@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from boatyard.cli.execute import detailed_exitcode_option, execute, output_option, yes_option
+from boatyard.cli.execute import (
+    Job,
+    detailed_exitcode_option,
+    execute,
+    lock_timeout_option,
+    output_option,
+    yes_option,
+)
 from boatyard.cli.lifecycle_options import lifecycle_options
 from boatyard.cli.nouns import Nouns
 from boatyard.cli.options import Selection, cluster_options
@@ -30,6 +37,7 @@ def update() -> None:
 @update.command()
 @cluster_options
 @yes_option
+@lock_timeout_option
 @click.option(
     "--target",
     type=click.Choice(["direct", "terraform"]),
@@ -56,6 +64,7 @@ def cluster(
     selection: Selection,
     lifecycles: Lifecycles,
     yes: bool,
+    lock_timeout: float,
     target: str,
     out: Path | None,
     output: str,
@@ -89,9 +98,14 @@ def cluster(
         refresh_images=refresh_images,
         store_folder=selection.store.folder(spec.name),
     )
-    run = plan_update(spec, options)
-    # Stored first, so that an apply that fails half way can be finished or deleted by name.
-    execute(run, yes=yes, output=output, before_apply=lambda: selection.store_files(spec))
+    job = Job(
+        spec=spec,
+        options=options,
+        make_plan=lambda: plan_update(spec, options),
+        # Stored first, so that an apply that fails half way can be finished or deleted by name.
+        before_apply=lambda _: selection.make_current(spec),
+    )
+    run = execute(job, yes=yes, output=output, lock_timeout=lock_timeout)
     return 2 if detailed_exitcode and run.plan.changes else 0
 
 
@@ -103,6 +117,6 @@ def _write_terraform(
 
     files = render(spec, compile_spec(spec, lifecycles))
     if yes:
-        selection.store_files(spec)
+        selection.make_current(spec)
     write_files(files, out)
     click.echo(f"Wrote {out / 'kubernetes.tf'}")

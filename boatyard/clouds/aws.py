@@ -64,7 +64,8 @@ def _model_loader() -> Any:
 class Aws:
     """One region of one account. It is safe to share between threads."""
 
-    def __init__(self, region: str | None) -> None:
+    def __init__(self, region: str | None, stop: threading.Event | None = None) -> None:
+        self.stop = stop or threading.Event()
         self._region = region
         self._lock = threading.Lock()
         self.autoscaling = Service(self, "autoscaling")
@@ -125,7 +126,7 @@ class Service:
     def __init__(self, aws: Aws, name: str) -> None:
         self._aws = aws
         self._name = name
-        self._lane = Lane(NARROW.get(name, MOST_AT_ONCE))
+        self._lane = Lane(NARROW.get(name, MOST_AT_ONCE), aws.stop)
         self._lock = threading.Lock()
         self._made: Any = None
 

@@ -45,6 +45,13 @@ class Unavailable(CloudError):
     """A server error or a lost reply. The call may or may not have taken effect."""
 
 
+class Stopped(BoatyardError):
+    """The run was told to stop, so the call was not sent."""
+
+    def __init__(self) -> None:
+        super().__init__("stopped before any further call.")
+
+
 class SetupError(BoatyardError):
     """No call can succeed: the credentials or the endpoint are wrong. The message has the fix."""
 

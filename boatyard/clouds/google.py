@@ -25,7 +25,8 @@ OPERATION_SECONDS = 3600
 class Google:
     """One project. It is safe to share between threads."""
 
-    def __init__(self, project: str) -> None:
+    def __init__(self, project: str, stop: threading.Event | None = None) -> None:
+        self.stop = stop or threading.Event()
         self.project = project
         self._lock = threading.Lock()
         self._credentials: Any = None
@@ -61,8 +62,8 @@ class Api:
     def __init__(self, google: Google, name: str) -> None:
         self._google = google
         self._name = name
-        self._lane = Lane(MOST_AT_ONCE)
-        self._waiting_lane = Lane(4 * MOST_AT_ONCE)
+        self._lane = Lane(MOST_AT_ONCE, google.stop)
+        self._waiting_lane = Lane(4 * MOST_AT_ONCE, google.stop)
 
     def call(self, method: str, /, **arguments: Any) -> Any:
         """Call a method, and wait if it starts an operation.

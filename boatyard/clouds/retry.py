@@ -1,13 +1,13 @@
 """Retrying and waiting, with jitter and a bound."""
 
-import os
 import random
 import threading
 import time
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from boatyard.clouds.errors import Throttled, Unreachable
+from boatyard.clouds.errors import Stopped, Throttled, Unreachable
+from boatyard.clouds.settings import retry_limit
 from boatyard.errors import BoatyardError
 
 T = TypeVar("T")
@@ -19,15 +19,6 @@ ALWAYS: Patience = {Throttled: 300, Unreachable: 2}
 
 FIRST_PAUSE = 0.1
 LONGEST_PAUSE = 10.0
-
-
-def retry_limit() -> float:
-    """The user's cap, in seconds, on retrying any one call."""
-    text = os.environ.get("BOATYARD_RETRY_SECONDS") or "inf"
-    try:
-        return float(text)
-    except ValueError:
-        raise BoatyardError(f"BOATYARD_RETRY_SECONDS must be a number, not {text!r}") from None
 
 
 def retrying(attempt: Callable[[], T], patience: Patience) -> T:
@@ -48,7 +39,8 @@ def retrying(attempt: Callable[[], T], patience: Patience) -> T:
 class Lane:
     """The calls to one service: only so many at once, and all slower after one is throttled."""
 
-    def __init__(self, width: int, per_second: float | None = None) -> None:
+    def __init__(self, width: int, stop: threading.Event, per_second: float | None = None) -> None:
+        self._stop = stop
         self._slots = threading.BoundedSemaphore(width)
         self._lock = threading.Lock()
         self._least_gap = 1 / per_second if per_second else 0.0
@@ -64,8 +56,8 @@ class Lane:
                 now = time.monotonic()
                 start = max(now, self._next_start)
                 self._next_start = start + max(self._gap, self._least_gap)
-            if start > now:
-                time.sleep(start - now)
+            if self._stop.wait(start - now):
+                raise Stopped
             try:
                 result = send()
             except Throttled:

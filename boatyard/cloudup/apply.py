@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
-from boatyard.clouds.errors import AccessDenied, CloudError, SetupError, Unavailable
+from boatyard.clouds.errors import AccessDenied, CloudError, SetupError, Stopped, Unavailable
 from boatyard.cloudup.plan import Change
 from boatyard.cloudup.schedule import Schedule, Step
 from boatyard.errors import BoatyardError
@@ -19,7 +19,7 @@ from boatyard.tasks.values import Ref
 MOST_AT_ONCE = 64
 
 Observer = Callable[[Step, str], None]
-"""Told when a step is "started", and when it is "done", "failed" or "denied"."""
+"""Told when a step is "started", and when it is "done", "failed", "denied" or "stopped"."""
 
 
 @dataclass
@@ -31,9 +31,12 @@ class Outcome:
     left: list[Change] = field(default_factory=list)
     """Not made, because a change that they wait for failed or the run was stopped."""
 
+    cut_short: list[Change] = field(default_factory=list)
+    """Begun, and stopped between two calls."""
+
     @property
     def succeeded(self) -> bool:
-        return not (self.failed or self.left)
+        return not (self.failed or self.left or self.cut_short)
 
     @property
     def never_made(self) -> list[Change]:
@@ -54,7 +57,7 @@ class Outcome:
             "done": sorted(change.key for change in self.done),
             "failed": errors(self.failed),
             "denied": errors(self.denied),
-            "blocked": sorted(change.key for change in self.left),
+            "blocked": sorted(change.key for change in (*self.left, *self.cut_short)),
         }
 
 
@@ -95,9 +98,10 @@ class Executor:
                         waiting_for[follower] -= 1
                         if waiting_for[follower] == 0:
                             ready.append(follower)
+        reported = {*outcome.failed, *outcome.denied, *outcome.cut_short}
         unfinished = {step.change for step in order if step not in passed}
         for change in dict.fromkeys(step.change for step in order if step.change):
-            if change not in outcome.failed and change not in outcome.denied:
+            if change not in reported:
                 (outcome.left if change in unfinished else outcome.done).append(change)
         return outcome
 
@@ -108,6 +112,10 @@ class Executor:
         if error is None:
             self._observe(step, "done")
             return True
+        if isinstance(error, Stopped):
+            outcome.cut_short.append(change)
+            self._observe(step, "stopped")
+            return False
         tolerant = change.lifecycle is Lifecycle.WARN_IF_INSUFFICIENT_ACCESS
         if tolerant and isinstance(error, AccessDenied):
             outcome.denied[change] = error

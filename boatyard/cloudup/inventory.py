@@ -1,5 +1,6 @@
 """What discovery found, linked up: which resource uses which, and which are ours."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -51,6 +52,10 @@ class Inventory:
 
             key_fields[own.name] = values.map_texts(getattr(found.task, own.name), link)
         return key_of(type(found.task), key_fields)
+
+    @functools.cached_property
+    def keys(self) -> set[str]:
+        return set(map(self.key, self.resources))
 
     def is_ours(self, found: Resource) -> bool:
         if found.task.shared:

@@ -272,7 +272,7 @@ class Planner:
     def stale_ledger_keys(self) -> list[str]:
         """Entries for what is gone, which must not make its successor ours."""
         listed = {kind.kind() for kind in self.listed}
-        present = {self.inventory.key(found) for found in self.inventory.resources}
+        present = set(self.inventory.keys)
         missing = {c.key for c in self._changes.values() if c.action is Action.CREATE}
         existing = (n.task for n in self._graph if _is_checked(n) and n.task.key not in missing)
         present.update(map(self._ledger_key, existing))

@@ -1,6 +1,7 @@
 """What differs between the kinds of cluster, in one table."""
 
 import importlib
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,8 +18,8 @@ from boatyard.tasks.task import Task
 class Platform:
     name: str
     """Also the name of its folders under `model` and `tasks`."""
-    connect: Callable[[BaseSpec], Any]
-    """Makes the `cloud` that its kinds are called with."""
+    connect: Callable[[BaseSpec, threading.Event | None], Any]
+    """Makes the `cloud` that its kinds are called with. It sends no call once the event is set."""
     provider: str
     """Terraform's provider, which is `hashicorp/PROVIDER`."""
     provider_versions: str
@@ -36,7 +37,7 @@ class Platform:
 PLATFORMS = {
     "aws": Platform(
         name="aws",
-        connect=lambda spec: Aws(spec.region),
+        connect=lambda spec, stop: Aws(spec.region, stop),
         provider="aws",
         provider_versions=">= 6.0.0, < 7.0.0",
         provider_settings=lambda spec: {"region": spec.region},
@@ -44,7 +45,7 @@ PLATFORMS = {
     **{
         name: Platform(
             name=name,
-            connect=lambda spec: Google(spec.project),
+            connect=lambda spec, stop: Google(spec.project, stop),
             provider="google",
             provider_versions=">= 7.0.0, < 8.0.0",
             provider_settings=lambda spec: {"project": spec.project, "region": spec.region},

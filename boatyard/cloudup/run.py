@@ -1,7 +1,7 @@
 """One run on one cluster: a plan, and perhaps its apply. Every command goes through here."""
 
 import threading
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,6 +28,8 @@ class Options:
     refresh_images: bool = False
     store_folder: Storage | None = None
     """The cluster's folder in the state store, which serves when it has no `configBase`."""
+    stop: threading.Event = field(default_factory=threading.Event)
+    """Once this is set, running calls finish and no other starts."""
 
 
 @dataclass(frozen=True)
@@ -40,22 +42,24 @@ class Run:
     """boatyard's folder under `configBase`."""
     ledger: Ledger
     stale_ledger_keys: list[str]
+    existing_keys: set[str]
+    stop: threading.Event
 
     def check_guards(self) -> None:
         if self.plan.guards:
             raise PlanError(self.plan.guards)
 
-    def apply(self, observe: Observer, stop: threading.Event | None = None) -> Outcome:
+    def apply(self, observe: Observer, may_write: Callable[[], bool]) -> Outcome:
+        """Only with the cluster's lock, which `Writer` takes."""
         self.check_guards()
         for key in self.stale_ledger_keys:
             self.ledger.forget(key)
         new_keys = self._note_intentions()
-        if self.ledger.version is None and (self.ledger.made or self.ledger.entries):
-            self.home.create()
         self.ledger.write(self.home)
-        outcome = Executor(self.cloud, observe, stop or threading.Event()).run(self.schedule)
-        self._note_results(outcome, new_keys)
-        self.ledger.write(self.home)
+        outcome = Executor(self.cloud, observe, self.stop).run(self.schedule)
+        if may_write():
+            self._note_results(outcome, new_keys)
+            self.ledger.write(self.home)
         return outcome
 
     def _note_intentions(self) -> set[str]:
@@ -112,8 +116,8 @@ def _plan(
     only: set[str] | None = None,
 ) -> Run:
     platform = PLATFORMS[spec.cloud]
-    cloud = platform.connect(spec)
-    home = _home(spec, options)
+    cloud = platform.connect(spec, options.stop)
+    home = home_of(spec, options)
     discovery = Discovery(cloud, graph, in_background(lambda: Ledger.read(home)))
     planner = Planner(graph, platform.kinds, discovery, unpin=options.refresh_images)
     changes = [change for change in planner.changes() if only is None or change.key in only]
@@ -132,10 +136,20 @@ def _plan(
         notes=tuple(notes),
         guards=tuple(data_guards(changes, options.allow_data_loss)) if guarded else (),
     )
-    return Run(spec, plan, schedule, cloud, home, discovery.ledger, planner.stale_ledger_keys())
+    return Run(
+        spec=spec,
+        plan=plan,
+        schedule=schedule,
+        cloud=cloud,
+        home=home,
+        ledger=discovery.ledger,
+        stale_ledger_keys=planner.stale_ledger_keys(),
+        existing_keys=planner.inventory.keys,
+        stop=options.stop,
+    )
 
 
-def _home(spec: BaseSpec, options: Options) -> Storage:
+def home_of(spec: BaseSpec, options: Options) -> Storage:
     if not spec.config_base and options.store_folder:
         return options.store_folder
     base = open_storage(spec.config_base, region=spec.region, project=spec.project)

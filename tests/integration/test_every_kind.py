@@ -85,7 +85,7 @@ class Life:
         return self._server.snapshot()
 
     def _discovery(self):
-        cloud = PLATFORMS[self._spec.cloud].connect(self._spec)
+        cloud = PLATFORMS[self._spec.cloud].connect(self._spec, None)
         return Discovery(cloud, self.graph, in_background(Ledger))
 
 
