@@ -8,10 +8,13 @@ export AWS_EC2_METADATA_DISABLED := true
 export NO_GCE_CHECK := true
 export CHECKPOINT_DISABLE := 1
 
-.PHONY: test demo lint golden tools
+.PHONY: test test-slow demo lint golden tools
 
 test: $(INSTALLED)
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 -m 'not slow and not sweep'
+
+test-slow: $(INSTALLED)
+	$(BIN)/pytest -n 2 -m 'slow and not sweep'
 
 demo: $(INSTALLED)
 	$(BIN)/boatyard sandbox run -- sh examples/demo.sh

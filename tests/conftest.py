@@ -18,6 +18,8 @@ def pytest_configure(config):
     hidden = without_credentials(os.environ, Path(folder.name))
     os.environ.clear()
     os.environ.update(hidden)
+    # The local clouds list at once what they have made, unless a test puts a proxy in between.
+    os.environ["BOATYARD_SETTLE_SECONDS"] = "0"
 
 
 def _failed_if_skipped_in_ci(report):

@@ -6,6 +6,8 @@ written against Google itself.
 
 from pathlib import Path
 
+import pytest
+
 from tests.support.terraform_google import Terraform
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -77,6 +79,7 @@ def make_what_the_specs_name(google):
     google.finish(request.execute())
 
 
+@pytest.mark.slow
 def test_neither_tool_changes_what_terraform_built(boatyard, google, tmp_path):
     specs = {name: EXAMPLES / f"{name}.yaml" for name in NAMES}
     specs["exported"] = tmp_path / "exported.yaml"
