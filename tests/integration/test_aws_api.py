@@ -1,6 +1,5 @@
 """The API's load balancer and its DNS records."""
 
-import threading
 
 import pytest
 
@@ -223,7 +222,7 @@ def test_someone_elses_record_is_never_overwritten(aws, update):
     zone = seeded_zone(aws)
     run = plan_update(load(PUBLIC), Options())
     point_at_address(aws, zone, HOST)
-    outcome = run.apply(lambda step, state: None, threading.Event())
+    outcome = run.apply(lambda step, state: None, may_write=lambda: True)
     assert [change.key for change in outcome.failed] == [record_key("A")]
 
     assert f"{record_key('A')} already exists" in update(PUBLIC, "--yes", code=1).err
