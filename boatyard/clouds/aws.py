@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from boatyard.clouds import errors
+from boatyard.clouds.permissions import check_declared
 from boatyard.clouds.retry import ALWAYS, Lane, Patience
 from boatyard.errors import BoatyardError
 
@@ -166,6 +167,7 @@ class Service:
         if has_token:
             arguments.setdefault("ClientToken", str(uuid.uuid4()))
         call = f"{self._name}:{operation.name}"
+        check_declared(call)
         try:
             return self._lane.call(
                 lambda: self._send(call, method, arguments), self._patience(method, has_token)

@@ -11,6 +11,7 @@ from typing import Any
 
 from boatyard.clouds import errors
 from boatyard.clouds.google_errors import CREDENTIALS_FIX, classify, operation_error
+from boatyard.clouds.permissions import check_declared
 from boatyard.clouds.retry import ALWAYS, Lane, Patience, retrying, wait_until
 
 Json = dict[str, Any]
@@ -71,6 +72,7 @@ class Api:
         `project` defaults to ours, and `None` is left out at any depth. Deleting what is already
         gone is a success. A method that ends in `_media` returns bytes.
         """
+        check_declared(f"{self._name}.{method}")
         description = _describe(self._name, method)
         parameters = description.get("parameters", {})
         arguments = _without_none(arguments)

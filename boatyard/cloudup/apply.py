@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from boatyard.clouds.errors import AccessDenied, CloudError, SetupError, Stopped, Unavailable
+from boatyard.clouds.permissions import calling_as
 from boatyard.cloudup.plan import Change
 from boatyard.cloudup.schedule import Schedule, Step
 from boatyard.errors import BoatyardError
@@ -140,7 +141,9 @@ class Executor:
         try:
             if step.change:
                 self._observe(step, "started")
-                self._perform(step.change, deletes=step.deletes)
+                kind = step.change.kind
+                with calling_as(kind.kind(), kind.declared("reads") | kind.declared("writes")):
+                    self._perform(step.change, deletes=step.deletes)
         except Exception as error:
             return error
         return None

@@ -1,5 +1,6 @@
 """Listing what exists, one kind at a time and all kinds at once, and matching it to tasks."""
 
+import contextvars
 import functools
 import threading
 from collections import defaultdict
@@ -8,6 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from boatyard.clouds.errors import NotFound
+from boatyard.clouds.permissions import calling_as
 from boatyard.cloudup.ledger import Ledger
 from boatyard.tasks import values
 from boatyard.tasks.graph import TaskGraph
@@ -65,8 +67,9 @@ class Discovery:
 
     def _list(self, kind: type[Task]) -> dict[str, list[Found[Any]]]:
         by_key = defaultdict(list)
-        for found in kind.discover(self._cloud, self):
-            by_key[found.task.key].append(found)
+        with calling_as(kind.kind(), kind.declared("reads")):
+            for found in kind.discover(self._cloud, self):
+                by_key[found.task.key].append(found)
         return {key: by_key[key] for key in sorted(by_key)}
 
     def wanted(self, kind: type[T]) -> Sequence[T]:
@@ -88,9 +91,11 @@ class Discovery:
         return found.attribute(ref.attribute) if found else None
 
     def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        context = contextvars.copy_context()
+
         def unless_gone(item: Item) -> list[Result]:
             try:
-                return [work(item)]
+                return [context.copy().run(work, item)]
             except NotFound:
                 return []
 

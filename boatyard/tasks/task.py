@@ -6,8 +6,9 @@ import hashlib
 import typing
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar, Generic, Protocol, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar
 
+from boatyard.clouds.permissions import expand
 from boatyard.tasks import values
 from boatyard.tasks.lifecycle import Phase
 from boatyard.tasks.owner import Owner
@@ -87,6 +88,12 @@ class Task:
     """Whether a replacement can stand beside the original, which then goes once it is unused."""
     relies_on: ClassVar[tuple[type["Task"], ...]] = ()
     """Kinds that it needs without naming them, and that are therefore deleted after it."""
+    reads: ClassVar[str] = ""
+    """The calls that `discover` makes, as in `ec2:DescribeVpcs DescribeVpcAttribute`."""
+    writes: ClassVar[str] = ""
+    """The further calls that `create`, `update` and `delete` make."""
+    also_needs: ClassVar[str] = ""
+    """The permissions that the cloud demands for `writes`, beyond those of the calls."""
 
     shared: Annotated[bool, UNCOMPARED] = False
     """Someone else's resource, or a look-up: found and checked, but never written."""
@@ -108,6 +115,11 @@ class Task:
     @classmethod
     def kind(cls) -> str:
         return cls.__name__
+
+    @classmethod
+    def declared(cls, part: Literal["reads", "writes", "also_needs"]) -> set[str]:
+        """What the kind and its base classes declare, together."""
+        return {call for base in cls.__mro__ for call in expand(vars(base).get(part, ""))}
 
     @property
     def key_fields(self) -> dict[str, Any]:

@@ -12,6 +12,8 @@ from boatyard.tasks.terraform import Resource, data_source
 class Account(LookUp):
     """The account of the credentials in use. Its id is the account's number."""
 
+    reads = "sts:GetCallerIdentity"
+
     name: Annotated[str, KEY] = "current"
 
     @classmethod

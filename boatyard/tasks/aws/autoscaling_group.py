@@ -37,6 +37,13 @@ class AutoscalingGroup(TaggedTask):
     phase = Phase.CLUSTER
     # Neither can go while an instance has a public address, or has the volume attached.
     relies_on = (InternetGateway, EBSVolume)
+    reads = "autoscaling:DescribeAutoScalingGroups ec2:DescribeInstances"
+    writes = """
+        autoscaling:CreateAutoScalingGroup UpdateAutoScalingGroup DeleteAutoScalingGroup
+        CreateOrUpdateTags DeleteTags EnableMetricsCollection DisableMetricsCollection
+        AttachLoadBalancerTargetGroups DetachLoadBalancerTargetGroups
+    """
+    also_needs = "ec2:RunInstances CreateTags iam:PassRole CreateServiceLinkedRole"
 
     min_size: int
     max_size: int

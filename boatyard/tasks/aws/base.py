@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from boatyard.clouds.aws import Aws, Json
 from boatyard.tasks.owner import Owner
@@ -78,6 +78,13 @@ class Ec2Task(TaggedTask):
     """For kinds that have a real name, which no two can share."""
     filters_argument: ClassVar[str] = "Filters"
     terraform_type: ClassVar[str]
+
+    writes = "ec2:CreateTags DeleteTags"
+
+    @classmethod
+    def declared(cls, part: Literal["reads", "writes", "also_needs"]) -> set[str]:
+        listing = "ec2:" + cls.listing[0].title().replace("_", "")
+        return super().declared(part) | ({listing} if part == "reads" else set())
 
     @classmethod
     def read(cls, aws: Aws, item: Json) -> dict[str, Any] | None:

@@ -20,6 +20,7 @@ class DHCPOptions(Ec2Task):
     listing = ("describe_dhcp_options", "DhcpOptions")
     id_field, id_filter = "DhcpOptionsId", "dhcp-options-id"
     terraform_type = "aws_vpc_dhcp_options"
+    writes = "ec2:CreateDhcpOptions DeleteDhcpOptions"
 
     domain_name: Annotated[str, IMMUTABLE]
     name_servers: Annotated[tuple[str, ...], IMMUTABLE]
@@ -59,6 +60,7 @@ class VPCDHCPOptionsAssociation(Task):
 
     phase = Phase.NETWORK
     marked = False
+    writes = "ec2:AssociateDhcpOptions"
 
     vpc: Annotated[str, KEY, RefTo(VPC), PARENT]
     options: Annotated[str, RefTo(DHCPOptions)]

@@ -20,6 +20,8 @@ RECORDS_AT_A_NAME = "20"
 class DNSZone(LookUp):
     """A Route 53 hosted zone."""
 
+    reads = "route53:ListHostedZones"
+
     name: Annotated[str, KEY]
     """The zone's id or name. With `guess`, the name of a host, whose nearest zone is meant."""
     guess: Annotated[str | None, UNCOMPARED] = None
@@ -74,6 +76,8 @@ class DNSName(Task):
     marked = False
     # The record names its balancer by host name, not by id.
     relies_on = (NetworkLoadBalancer,)
+    reads = "route53:ListResourceRecordSets"
+    writes = "route53:ChangeResourceRecordSets"
 
     name: Annotated[str, KEY, DNS_NAME]
     type: Annotated[str, KEY]

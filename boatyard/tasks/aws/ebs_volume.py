@@ -22,6 +22,7 @@ class EBSVolume(Ec2Task):
     listing = ("describe_volumes", "Volumes")
     id_field, id_filter = "VolumeId", "volume-id"
     terraform_type = "aws_ebs_volume"
+    writes = "ec2:CreateVolume ModifyVolume DeleteVolume"
 
     zone: Annotated[str, IMMUTABLE]
     size: int

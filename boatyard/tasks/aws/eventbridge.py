@@ -43,6 +43,8 @@ class EventBridgeRule(TaggedTask):
     """Picks events from the account's default bus. Its id is its name."""
 
     phase = Phase.CLUSTER
+    reads = "events:ListRules ListTagsForResource"
+    writes = "events:PutRule DeleteRule TagResource UntagResource ListTargetsByRule RemoveTargets"
 
     pattern: Annotated[Mapping[str, Any], EVENT_PATTERN]
     state: str = "ENABLED"
@@ -127,6 +129,8 @@ class EventBridgeTarget(Task):
 
     phase = Phase.CLUSTER
     marked = False
+    reads = "events:ListTargetsByRule"
+    writes = "events:PutTargets RemoveTargets"
 
     rule: Annotated[str, KEY, RefTo(EventBridgeRule), PARENT]
     target_id: Annotated[str, KEY] = "1"

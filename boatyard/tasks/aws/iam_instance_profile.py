@@ -17,6 +17,11 @@ class IAMInstanceProfile(TaggedTask):
     """What gives an instance its role. Its id is its name."""
 
     phase = Phase.SECURITY
+    reads = "iam:ListInstanceProfiles ListInstanceProfileTags"
+    writes = """
+        iam:CreateInstanceProfile DeleteInstanceProfile TagInstanceProfile UntagInstanceProfile
+        RemoveRoleFromInstanceProfile
+    """
 
     role: Annotated[str | None, RefTo(IAMRole), UNCOMPARED] = None
     """Terraform sets it here. An apply leaves that to `IAMInstanceProfileRole`."""
@@ -80,6 +85,8 @@ class IAMInstanceProfileRole(Task):
 
     phase = Phase.SECURITY
     marked = False
+    writes = "iam:AddRoleToInstanceProfile RemoveRoleFromInstanceProfile"
+    also_needs = "iam:PassRole"
 
     profile: Annotated[str, KEY, RefTo(IAMInstanceProfile), PARENT]
     role: Annotated[str, RefTo(IAMRole)]

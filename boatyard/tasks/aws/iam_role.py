@@ -26,6 +26,12 @@ class IAMRole(TaggedTask):
     """An identity that machines take on. Its id is its name."""
 
     phase = Phase.SECURITY
+    reads = "iam:ListRoles ListRoleTags"
+    writes = """
+        iam:CreateRole DeleteRole TagRole UntagRole UpdateAssumeRolePolicy UpdateRoleDescription
+        ListInstanceProfilesForRole RemoveRoleFromInstanceProfile ListAttachedRolePolicies
+        DetachRolePolicy ListRolePolicies DeleteRolePolicy
+    """
 
     trust_policy: Annotated[Mapping[str, Any], POLICY]
     description: str | None = None
@@ -120,6 +126,8 @@ class IAMRolePolicy(Task):
 
     phase = Phase.SECURITY
     marked = False
+    reads = "iam:GetRolePolicy"
+    writes = "iam:PutRolePolicy DeleteRolePolicy"
 
     role: Annotated[str, KEY, RefTo(IAMRole), PARENT]
     name: Annotated[str, KEY]

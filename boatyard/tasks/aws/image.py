@@ -15,6 +15,8 @@ from boatyard.tasks.terraform import Block, Resource, data_source
 class ImageParameter(LookUp):
     """A Systems Manager parameter that holds an image's id. A reference to it gives that id."""
 
+    reads = "ssm:GetParameter"
+
     name: Annotated[str, KEY]
 
     @classmethod
@@ -35,6 +37,8 @@ class ImageParameter(LookUp):
 @dataclass(frozen=True, kw_only=True)
 class Image(LookUp):
     """The image with an id, or else one owner's newest image that matches a pattern."""
+
+    reads = "ec2:DescribeImages"
 
     name: Annotated[str, KEY]
     """As the spec has it."""

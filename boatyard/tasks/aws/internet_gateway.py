@@ -20,6 +20,9 @@ class InternetGateway(Ec2Task):
     listing = ("describe_internet_gateways", "InternetGateways")
     id_field, id_filter = "InternetGatewayId", "internet-gateway-id"
     terraform_type = "aws_internet_gateway"
+    writes = """
+        ec2:CreateInternetGateway AttachInternetGateway DetachInternetGateway DeleteInternetGateway
+    """
 
     vpc: Annotated[str, RefTo(VPC), PARENT]
     """Empty while it is attached to none."""
@@ -57,6 +60,8 @@ class InternetGateway(Ec2Task):
 @dataclass(frozen=True, kw_only=True)
 class AttachedInternetGateway(LookUp):
     """The internet gateway of a shared network."""
+
+    reads = "ec2:DescribeInternetGateways"
 
     vpc: Annotated[str, KEY]
     """The network's id."""

@@ -30,6 +30,8 @@ class LaunchTemplate(Ec2Task):
     id_field, name_field = "LaunchTemplateId", "LaunchTemplateName"
     id_filter = name_filter = "launch-template-name"
     terraform_type = "aws_launch_template"
+    reads = "ec2:DescribeLaunchTemplateVersions"
+    writes = "ec2:CreateLaunchTemplate CreateLaunchTemplateVersion DeleteLaunchTemplate"
 
     image_name: str
     image_id: Annotated[str, PinnedBy("image_name")]

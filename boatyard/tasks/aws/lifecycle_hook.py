@@ -16,6 +16,8 @@ class AutoscalingLifecycleHook(Task):
 
     phase = Phase.CLUSTER
     marked = False
+    reads = "autoscaling:DescribeLifecycleHooks"
+    writes = "autoscaling:PutLifecycleHook DeleteLifecycleHook"
 
     group: Annotated[str, KEY, RefTo(AutoscalingGroup), PARENT]
     name: Annotated[str, KEY]

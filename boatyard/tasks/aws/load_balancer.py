@@ -25,6 +25,15 @@ class NetworkLoadBalancer(TaggedTask):
     phase = Phase.CLUSTER
     # A gateway cannot be detached while a balancer holds public addresses in its network.
     relies_on = (InternetGateway,)
+    reads = "elbv2:DescribeLoadBalancers DescribeLoadBalancerAttributes DescribeTags"
+    writes = """
+        elbv2:CreateLoadBalancer DeleteLoadBalancer ModifyLoadBalancerAttributes SetSubnets
+        SetSecurityGroups AddTags RemoveTags ec2:DescribeNetworkInterfaces
+    """
+    also_needs = """
+        iam:CreateServiceLinkedRole ec2:DescribeAccountAttributes DescribeInternetGateways
+        DescribeSecurityGroups DescribeSubnets DescribeVpcs GetSecurityGroupsForVpc
+    """
 
     balancer_name: Annotated[str, IMMUTABLE]
     """Its name in ELB, which is too short for the task's name."""
@@ -133,6 +142,8 @@ class NetworkLoadBalancerListener(Task):
 
     phase = Phase.CLUSTER
     marked = False
+    reads = "elbv2:DescribeListeners"
+    writes = "elbv2:CreateListener ModifyListener DeleteListener"
 
     balancer: Annotated[str, KEY, RefTo(NetworkLoadBalancer), PARENT]
     port: Annotated[int, KEY]

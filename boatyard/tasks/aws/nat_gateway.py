@@ -26,6 +26,7 @@ class ElasticIP(Ec2Task):
     listing = ("describe_addresses", "Addresses")
     id_field, id_filter = "AllocationId", "allocation-id"
     terraform_type = "aws_eip"
+    writes = "ec2:AllocateAddress ReleaseAddress"
 
     @classmethod
     def read(cls, aws: Aws, item: Json) -> dict[str, Any]:
@@ -54,6 +55,7 @@ class NatGateway(Ec2Task):
     id_field, id_filter = "NatGatewayId", "nat-gateway-id"
     filters_argument = "Filter"
     terraform_type = "aws_nat_gateway"
+    writes = "ec2:CreateNatGateway DeleteNatGateway"
 
     subnet: Annotated[str, RefTo(Subnet), IMMUTABLE]
     elastic_ip: Annotated[str, RefTo(ElasticIP), IMMUTABLE]

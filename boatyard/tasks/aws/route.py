@@ -31,6 +31,8 @@ class Route(Task):
 
     phase = Phase.NETWORK
     marked = False
+    reads = "ec2:DescribeRouteTables"
+    writes = "ec2:CreateRoute ReplaceRoute DeleteRoute"
 
     table: Annotated[str, KEY, RefTo(RouteTable), PARENT]
     destination: Annotated[str, KEY, CIDR]

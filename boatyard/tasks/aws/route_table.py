@@ -21,6 +21,7 @@ class RouteTable(Ec2Task):
     listing = ("describe_route_tables", "RouteTables")
     id_field, id_filter = "RouteTableId", "route-table-id"
     terraform_type = "aws_route_table"
+    writes = "ec2:CreateRouteTable DeleteRouteTable"
 
     vpc: Annotated[str, RefTo(VPC), IMMUTABLE]
 
@@ -48,6 +49,8 @@ class RouteTableAssociation(Task):
 
     phase = Phase.NETWORK
     marked = False
+    reads = "ec2:DescribeRouteTables"
+    writes = "ec2:AssociateRouteTable ReplaceRouteTableAssociation DisassociateRouteTable"
 
     subnet: Annotated[str, KEY, RefTo(Subnet), PARENT]
     table: Annotated[str, RefTo(RouteTable)]

@@ -20,6 +20,7 @@ class SecurityGroup(Ec2Task):
     id_field, id_filter = "GroupId", "group-id"
     name_field, name_filter = "GroupName", "group-name"
     terraform_type = "aws_security_group"
+    writes = "ec2:CreateSecurityGroup DeleteSecurityGroup"
 
     vpc: Annotated[str | None, RefTo(VPC), IMMUTABLE] = None
     description: Annotated[str | None, IMMUTABLE] = None

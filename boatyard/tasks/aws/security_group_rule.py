@@ -41,6 +41,12 @@ class SecurityGroupRule(Task):
     phase = Phase.SECURITY
     # We tag the rules that we make, but those that Terraform makes for us take no tag.
     marked = False
+    reads = "ec2:DescribeSecurityGroupRules"
+    writes = """
+        ec2:AuthorizeSecurityGroupIngress AuthorizeSecurityGroupEgress RevokeSecurityGroupIngress
+        RevokeSecurityGroupEgress
+    """
+    also_needs = "ec2:CreateTags"
 
     group: Annotated[str, KEY, RefTo(SecurityGroup), PARENT]
     direction: Annotated[str, KEY] = "ingress"

@@ -23,6 +23,8 @@ class SQS(TaggedTask):
     """A message queue. Its id is its ARN."""
 
     phase = Phase.CLUSTER
+    reads = "sqs:ListQueues GetQueueUrl GetQueueAttributes ListQueueTags"
+    writes = "sqs:CreateQueue SetQueueAttributes DeleteQueue TagQueue UntagQueue"
 
     retention_seconds: int
     policy: Annotated[Mapping[str, Any], POLICY]

@@ -20,6 +20,7 @@ class SSHKey(Ec2Task):
     id_field = name_field = "KeyName"
     id_filter = name_filter = "key-name"
     terraform_type = "aws_key_pair"
+    writes = "ec2:ImportKeyPair DeleteKeyPair"
 
     public_key: Annotated[str, UNCOMPARED] = ""
     """The name holds its fingerprint, so another key is another task."""

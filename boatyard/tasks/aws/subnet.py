@@ -20,6 +20,7 @@ class Subnet(Ec2Task):
     listing = ("describe_subnets", "Subnets")
     id_field, id_filter = "SubnetId", "subnet-id"
     terraform_type = "aws_subnet"
+    writes = "ec2:CreateSubnet DeleteSubnet"
 
     vpc: Annotated[str, RefTo(VPC), IMMUTABLE]
     zone: Annotated[str, IMMUTABLE]

@@ -20,6 +20,8 @@ class SubnetTag(Task):
 
     phase = Phase.NETWORK
     marked = False
+    reads = "ec2:DescribeSubnets"
+    writes = "ec2:CreateTags DeleteTags"
 
     subnet: Annotated[str, KEY, RefTo(Subnet), PARENT]
     tag: Annotated[str, KEY]

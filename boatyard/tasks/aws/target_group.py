@@ -30,6 +30,12 @@ class TargetGroup(TaggedTask):
     """The instances that a listener forwards to. Its id is its ARN."""
 
     phase = Phase.CLUSTER
+    reads = "elbv2:DescribeTargetGroups DescribeTargetGroupAttributes DescribeTags"
+    writes = """
+        elbv2:CreateTargetGroup ModifyTargetGroup ModifyTargetGroupAttributes DeleteTargetGroup
+        AddTags RemoveTags
+    """
+    also_needs = "ec2:DescribeInternetGateways DescribeVpcs"
 
     vpc: Annotated[str, RefTo(VPC), IMMUTABLE]
     port: Annotated[int, IMMUTABLE]

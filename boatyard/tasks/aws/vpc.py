@@ -22,6 +22,8 @@ class VPC(Ec2Task):
     listing = ("describe_vpcs", "Vpcs")
     id_field, id_filter = "VpcId", "vpc-id"
     terraform_type = "aws_vpc"
+    reads = "ec2:DescribeVpcAttribute"
+    writes = "ec2:CreateVpc ModifyVpcAttribute AssociateVpcCidrBlock DeleteVpc"
 
     cidr: Annotated[str | None, CIDR, IMMUTABLE] = None
     ipv6: bool | None = None

@@ -23,6 +23,7 @@ class HealthCheck(ComputeTask):
     phase = Phase.CLUSTER
     collection, path = "regionHealthChecks", "regions/{location}/healthChecks"
     terraform_type = "google_compute_region_health_check"
+    writes = "compute.regionHealthChecks.update"
 
     port: int
     protocol: str = "TCP"
@@ -52,6 +53,8 @@ class BackendService(ComputeTask):
     phase = Phase.CLUSTER
     collection, path = "regionBackendServices", "regions/{location}/backendServices"
     terraform_type = "google_compute_region_backend_service"
+    writes = "compute.regionBackendServices.patch"
+    also_needs = "compute.regionHealthChecks.useReadOnly compute.instanceGroups.use"
 
     health_checks: Annotated[tuple[str, ...], LINK, SET, RefTo(HealthCheck)]
     managers: Annotated[tuple[str, ...], LINK, SET, RefTo(InstanceGroupManager)]

@@ -5,10 +5,11 @@ import dataclasses
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from boatyard.clouds.errors import AccessDenied, Stale
 from boatyard.clouds.google import Google, Json
+from boatyard.clouds.permissions import expand
 from boatyard.clouds.retry import retrying
 from boatyard.tasks import values
 from boatyard.tasks.owner import Owner
@@ -71,6 +72,15 @@ class ComputeTask(Task):
     location: Annotated[str, IMMUTABLE] = ""
     """Its region or zone, unless it is global."""
     description: Annotated[str | None, UNCOMPARED] = None
+
+    @classmethod
+    def declared(cls, part: Literal["reads", "writes", "also_needs"]) -> set[str]:
+        own = f"compute.{cls.collection}"
+        is_global = cls.path.startswith("global/")
+        listing = f"{own}.list" if is_global else f"compute.{last_part(cls.path)}.aggregatedList"
+        host = "compute.projects.getXpnHost" if cls.part_of_network else ""
+        common = {"reads": f"{own}.get {listing} {host}", "writes": f"{own}.insert delete"}
+        return super().declared(part) | expand(common.get(part, ""))
 
     @classmethod
     def read(cls, item: Json) -> dict[str, Any] | None:

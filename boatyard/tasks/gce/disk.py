@@ -18,6 +18,7 @@ class Disk(ComputeTask):
     holds_data = True
     collection, path = "disks", "zones/{location}/disks"
     terraform_type = "google_compute_disk"
+    writes = "compute.disks.setLabels resize"
 
     size: int
     """In GiB."""

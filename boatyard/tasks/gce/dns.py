@@ -19,6 +19,8 @@ from boatyard.tasks.terraform import Call, Resource, data_source
 class ManagedZone(LookUp):
     """A Cloud DNS zone. Its id here is its name in Cloud DNS, such as `example-com`."""
 
+    reads = "dns.managedZones.list"
+
     name: Annotated[str, KEY]
     domains: Annotated[tuple[str, ...], UNCOMPARED] = ()
     """The first of these that a public zone serves is meant. With none, `name` names the zone."""
@@ -70,6 +72,9 @@ class DNSRecord(Task):
     marked = False
     # Once an address is released, a stranger can get it.
     relies_on = (Address,)
+    reads = "dns.resourceRecordSets.get"
+    writes = "dns.changes.create"
+    also_needs = "dns.resourceRecordSets.create update delete"
 
     name: Annotated[str, KEY, DNS_NAME]
     zone: Annotated[str, KEY, RefTo(ManagedZone)]

@@ -39,6 +39,9 @@ class FirewallRule(ComputeTask):
     for_probes: ClassVar[bool] = False
     """Two kinds share this collection, and a rule's name says which it is of."""
 
+    writes = "compute.firewalls.patch"
+    also_needs = "compute.networks.updatePolicy"
+
     network: Annotated[str, LINK, RefTo(Network), IMMUTABLE]
     allowed: Annotated[tuple[str, ...], TRAFFIC, SET]
     target_tags: Annotated[tuple[str, ...], SET]

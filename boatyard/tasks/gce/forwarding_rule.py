@@ -26,6 +26,7 @@ class Address(ComputeTask):
     phase = Phase.CLUSTER
     collection, path = "addresses", "regions/{location}/addresses"
     terraform_type = "google_compute_address"
+    also_needs = "compute.addresses.createInternal deleteInternal compute.subnetworks.use"
 
     subnet: Annotated[str, LINK, RefTo(Subnet), IMMUTABLE] = ""
 
@@ -58,6 +59,11 @@ class ForwardingRule(ComputeTask):
     phase = Phase.CLUSTER
     collection, path = "forwardingRules", "regions/{location}/forwardingRules"
     terraform_type = "google_compute_forwarding_rule"
+    writes = "compute.forwardingRules.setTarget"
+    also_needs = """
+        compute.addresses.use useInternal compute.networks.use compute.subnetworks.use
+        compute.targetPools.use compute.regionBackendServices.use
+    """
 
     scheme: Annotated[str, IMMUTABLE]
     address: Annotated[str, RefTo(Address), IMMUTABLE]

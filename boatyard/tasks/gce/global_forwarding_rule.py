@@ -53,6 +53,10 @@ class GlobalForwardingRule(IngressTask):
     collection, path = "globalForwardingRules", "global/forwardingRules"
     terraform_type = "google_compute_global_forwarding_rule"
     relies_on = (GlobalAddress,)
+    writes = "compute.globalForwardingRules.setTarget"
+    also_needs = """
+        compute.globalAddresses.use compute.targetHttpProxies.use compute.targetHttpsProxies.use
+    """
 
     ip_address: Annotated[str, IMMUTABLE]
     """The number, not the address's link: that is how Google lists it, and so how it is claimed."""

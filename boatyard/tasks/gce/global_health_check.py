@@ -16,6 +16,7 @@ class GlobalHealthCheck(IngressTask):
     phase = Phase.CLUSTER
     collection, path = "healthChecks", "global/healthChecks"
     terraform_type = "google_compute_health_check"
+    writes = "compute.healthChecks.update"
 
     port: int
     request_path: str

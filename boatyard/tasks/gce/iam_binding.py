@@ -28,6 +28,8 @@ class ProjectIAMBinding(Task):
 
     phase = Phase.SECURITY
     marked = False
+    reads = "cloudresourcemanager.projects.getIamPolicy"
+    writes = "cloudresourcemanager.projects.setIamPolicy"
 
     account: Annotated[str, KEY, RefTo(ServiceAccount), PARENT]
     role: Annotated[str, KEY]
@@ -69,6 +71,8 @@ class StorageBucketIAM(Task):
 
     phase = Phase.SECURITY
     marked = False
+    reads = "storage.buckets.getIamPolicy get"
+    writes = "storage.buckets.setIamPolicy"
 
     account: Annotated[str, KEY, RefTo(ServiceAccount), PARENT]
     role: Annotated[str, KEY]

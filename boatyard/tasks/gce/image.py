@@ -12,6 +12,8 @@ from boatyard.tasks.terraform import Resource, data_source
 class Image(LookUp):
     """A project's image with a name, or the newest of a family."""
 
+    reads = "compute.images.get getFromFamily"
+
     project: Annotated[str, KEY]
     name: Annotated[str, KEY]
     """`NAME` or `family/FAMILY`."""

@@ -22,6 +22,13 @@ class InstanceGroupManager(ComputeTask):
     relies_on = (Disk,)
     collection, path = "instanceGroupManagers", "zones/{location}/instanceGroupManagers"
     terraform_type = "google_compute_instance_group_manager"
+    writes = "compute.instanceGroupManagers.patch setTargetPools resize"
+    also_needs = """
+        compute.instanceTemplates.useReadOnly compute.instanceGroups.create delete
+        compute.instances.create setLabels setMetadata setTags compute.disks.create setLabels
+        compute.images.useReadOnly compute.subnetworks.use useExternalIp compute.targetPools.use
+        iam.serviceAccounts.actAs
+    """
 
     base_instance_name: Annotated[str, IMMUTABLE]
     template: Annotated[str, LINK, RefTo(InstanceTemplate)]

@@ -32,6 +32,10 @@ class InstanceTemplate(ComputeTask):
     creates_first = True
     collection, path = "instanceTemplates", "global/instanceTemplates"
     terraform_type = "google_compute_instance_template"
+    also_needs = """
+        compute.images.useReadOnly compute.networks.get compute.subnetworks.get
+        iam.serviceAccounts.actAs
+    """
 
     name_prefix: Annotated[str, UNCOMPARED] = ""
     image_name: Annotated[str, IMMUTABLE]

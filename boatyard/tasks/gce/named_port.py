@@ -29,6 +29,8 @@ class NamedPort(Task):
 
     phase = Phase.CLUSTER
     marked = False
+    reads = "compute.instanceGroups.aggregatedList"
+    writes = "compute.instanceGroups.get setNamedPorts"
 
     manager: Annotated[str, KEY, LINK, RefTo(InstanceGroupManager), PARENT]
     name: Annotated[str, KEY]

@@ -22,6 +22,8 @@ class ServiceAccount(Task):
     """The identity of the machines of one role. Its id is its email address."""
 
     phase = Phase.SECURITY
+    reads = "iam.serviceAccounts.list get"
+    writes = "iam.serviceAccounts.create patch enable disable delete"
 
     name: Annotated[str, KEY]
     project: Annotated[str, UNCOMPARED]

@@ -20,6 +20,8 @@ class Subnet(ComputeTask):
     collection, path = "subnetworks", "regions/{location}/subnetworks"
     terraform_type = "google_compute_subnetwork"
     part_of_network = True
+    writes = "compute.subnetworks.expandIpCidrRange"
+    also_needs = "compute.networks.updatePolicy"
 
     network: Annotated[str | None, LINK, RefTo(Network), IMMUTABLE] = None
     cidr: Annotated[str | None, CIDR] = None

@@ -19,6 +19,7 @@ class HTTPHealthcheck(ComputeTask):
     phase = Phase.CLUSTER
     collection, path = "httpHealthChecks", "global/httpHealthChecks"
     terraform_type = "google_compute_http_health_check"
+    writes = "compute.httpHealthChecks.patch"
 
     port: int
     request_path: str
@@ -44,6 +45,8 @@ class TargetPool(ComputeTask):
     phase = Phase.CLUSTER
     collection, path = "targetPools", "regions/{location}/targetPools"
     terraform_type = "google_compute_target_pool"
+    writes = "compute.targetPools.addHealthCheck removeHealthCheck"
+    also_needs = "compute.httpHealthChecks.useReadOnly"
 
     health_checks: Annotated[tuple[str, ...], LINK, SET, RefTo(HTTPHealthcheck)] = ()
 

@@ -43,6 +43,8 @@ class Nodes(Task):
     """The machines of one pool."""
 
     phase = Phase.CLUSTER
+    writes = "container.clusters.get container.clusters.nodePools.create update delete"
+    also_needs = "iam.serviceAccounts.actAs"
 
     initial_node_count: Annotated[int, UNCOMPARED] = 1
     node_version: Annotated[str | None, FLOOR] = None

@@ -36,6 +36,8 @@ class ContainerCluster(Nodes):
     """A GKE cluster. The fields of `Nodes` describe its default pool."""
 
     holds_data = True
+    reads = "container.clusters.list get"
+    writes = "container.clusters.create update delete setNetworkPolicy setResourceLabels"
 
     name: Annotated[str, KEY]
     project: Annotated[str, UNCOMPARED]

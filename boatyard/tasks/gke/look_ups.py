@@ -12,6 +12,8 @@ from boatyard.tasks.task import Attributes, Found, LookUp, Scope
 
 @dataclass(frozen=True, kw_only=True)
 class Network(LookUp):
+    reads = "compute.networks.get"
+
     project: Annotated[str, KEY]
     name: Annotated[str, KEY]
 
@@ -30,6 +32,8 @@ class Network(LookUp):
 
 @dataclass(frozen=True, kw_only=True)
 class Subnetwork(LookUp):
+    reads = "compute.subnetworks.get"
+
     project: Annotated[str, KEY]
     region: Annotated[str, KEY]
     name: Annotated[str, KEY]
@@ -78,6 +82,8 @@ class SecondaryRange(LookUp):
 @dataclass(frozen=True, kw_only=True)
 class ServiceAccount(LookUp):
     """Its id is its email address."""
+
+    reads = "iam.serviceAccounts.get"
 
     email: Annotated[str, KEY]
 

@@ -16,6 +16,8 @@ class ContainerNodePool(Nodes):
     """A node pool of a GKE cluster."""
 
     marked = False
+    reads = "compute.instanceGroupManagers.aggregatedList"
+    writes = "container.clusters.nodePools.setAutoscaling setManagement setSize"
 
     cluster: Annotated[str, KEY, RefTo(ContainerCluster), PARENT]
     name: Annotated[str, KEY]

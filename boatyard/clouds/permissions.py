@@ -1,0 +1,46 @@
+"""The calls that kinds declare, and the check that they make no others."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterator, Set
+from contextvars import ContextVar
+
+_at_work: ContextVar[tuple[str, Set[str]] | None] = ContextVar("at_work", default=None)
+
+
+class UndeclaredCall(Exception):
+    """A fault in a kind, and so not a `BoatyardError`, which a caller might handle."""
+
+
+def expand(declaration: str) -> set[str]:
+    """`ec2:CreateVpc DeleteVpc` is two calls: a bare word takes the prefix of the one before."""
+    calls, prefix = set(), ""
+    for word in declaration.split():
+        if qualified := re.match(r".*[:.]", word):
+            prefix = qualified[0]
+        calls.add(prefix + word.removeprefix(prefix))
+    return calls
+
+
+@contextlib.contextmanager
+def calling_as(kind: str, declared: Set[str]) -> Iterator[None]:
+    token = _at_work.set((kind, declared))
+    try:
+        yield
+    finally:
+        _at_work.reset(token)
+
+
+def check_declared(call: str) -> None:
+    """Only tests ask for this: a gap in a declaration must not stop a user who has the right."""
+    if not os.environ.get("BOATYARD_CHECK_CALLS") or not (at_work := _at_work.get()):
+        return
+    kind, declared = at_work
+    # Google's longer method ids are declared without the path that they all start with.
+    call = re.sub(r"^(container|iam)\.projects\.(locations\.)?", r"\1.", call)
+    if call not in declared:
+        raise UndeclaredCall(
+            f"{kind} calls {call} without declaring it. Add it to the kind's `reads` if "
+            "discovery makes the call, or else to its `writes`."
+        )
