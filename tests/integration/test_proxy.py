@@ -71,7 +71,8 @@ def test_a_new_google_resource_is_invisible(google):
     with proxied(google, invisible_seconds=600) as proxy:
         networks = Google(proxy.rewritten(google.environment)).client("compute").networks()
         before = networks.list(project=PROJECT).execute()
-        google.finish(networks.insert(project=PROJECT, body={"name": "new"}).execute())
+        body = {"name": "new", "autoCreateSubnetworks": False}
+        google.finish(networks.insert(project=PROJECT, body=body).execute())
         assert networks.list(project=PROJECT).execute() == before
         with pytest.raises(HttpError, match="404"):
             networks.get(project=PROJECT, network="new").execute()
