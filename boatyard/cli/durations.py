@@ -9,7 +9,7 @@ UNITS = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
 PART = r"(\d+(?:\.\d+)?)(h|ms|m|s)"
 
 
-class Duration(click.ParamType):
+class Duration(click.ParamType):  # type: ignore[type-arg]  # Generic only in newer clicks.
     """As kops writes them, such as `90s` or `1h30m`. A bare number is seconds."""
 
     name = "duration"
