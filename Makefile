@@ -8,13 +8,16 @@ export AWS_EC2_METADATA_DISABLED := true
 export NO_GCE_CHECK := true
 export CHECKPOINT_DISABLE := 1
 
-.PHONY: test test-slow demo lint golden tools
+.PHONY: test test-slow sweep demo lint golden tools
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 -m 'not slow and not sweep'
 
 test-slow: $(INSTALLED)
 	$(BIN)/pytest -n 2 -m 'slow and not sweep'
+
+sweep: $(INSTALLED)
+	$(BIN)/pytest -m sweep --capture=no --tb=short tests/integration/test_crash.py
 
 demo: $(INSTALLED)
 	$(BIN)/boatyard sandbox run -- sh examples/demo.sh
