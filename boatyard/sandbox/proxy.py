@@ -64,6 +64,7 @@ class Proxy:
         self._lag = Lag()
         self._writes_left: int | None = None
         self._hook: Callable[[], object] = lambda: None
+        self._counted = ""
         self._tape: dict[bytes, list[Answer]] | None = None
         self._played: Counter[bytes] | None = None
         self._server = _Server(self)
@@ -88,8 +89,11 @@ class Proxy:
     def writes(self) -> list[Call]:
         return [call for call in self.calls if call.is_write]
 
-    def cut_after(self, writes: int, hook: Callable[[], object] = lambda: None) -> None:
-        self._writes_left, self._hook = writes, hook
+    def cut_after(
+        self, writes: int, hook: Callable[[], object] = lambda: None, of: str = ""
+    ) -> None:
+        """`of` counts only the writes with that name, such as `ec2:CreateSubnet`."""
+        self._writes_left, self._hook, self._counted = writes, hook, of
 
     def reconnect(self) -> None:
         self._writes_left = None
@@ -109,7 +113,8 @@ class Proxy:
                 call.fate = "cut"
                 return None
             call.fate = self._fate(call)
-            if call.is_write and self._writes_left and call.fate in ("answered", "lost"):
+            counts = call.is_write and self._counted in ("", str(call))
+            if counts and self._writes_left and call.fate in ("answered", "lost"):
                 self._writes_left -= 1
             is_last = self._writes_left == 0
             self._running += 1
