@@ -47,11 +47,30 @@ CREDENTIALS_FIX = (
 
 READS = ("describe_", "get_", "head_", "list_")
 REMOVALS = ("delete_", "detach_", "disassociate_", "release_", "remove_", "revoke_", "untag_")
-CREATIONS = ("allocate_", "associate_", "change_", "create_", "import_")
+# Sent twice, these make two, unless they take a token or are listed below.
+CREATIONS = ("allocate_", "associate_", "create_", "import_", "replace_route_table_association")
+# The name or the place is unique, so a second sending is refused or changes nothing.
+ONLY_ONE = {
+    "associate_dhcp_options",
+    "create_auto_scaling_group",
+    "create_bucket",
+    "create_instance_profile",
+    "create_listener",
+    "create_load_balancer",
+    "create_or_update_tags",
+    "create_queue",
+    "create_role",
+    "create_route",
+    "create_security_group",
+    "create_tags",
+    "create_target_group",
+    "import_key_pair",
+}
 
 MOST_AT_ONCE = 16
 # Route 53 allows an account five requests a second, and IAM not many more writes.
 NARROW = {"route53": 2, "iam": 8}
+PER_SECOND = {"route53": 5}
 
 
 @functools.cache
@@ -127,7 +146,7 @@ class Service:
     def __init__(self, aws: Aws, name: str) -> None:
         self._aws = aws
         self._name = name
-        self._lane = Lane(NARROW.get(name, MOST_AT_ONCE), aws.stop)
+        self._lane = Lane(NARROW.get(name, MOST_AT_ONCE), aws.stop, PER_SECOND.get(name))
         self._lock = threading.Lock()
         self._made: Any = None
 
@@ -179,7 +198,7 @@ class Service:
 
     def _patience(self, method: str, has_token: bool) -> Patience:
         patience = {**ALWAYS, errors.NotReady: 90.0}
-        if has_token or not method.startswith(CREATIONS) or method.endswith("_tags"):
+        if has_token or method in ONLY_ONE or not method.startswith(CREATIONS):
             patience[errors.Unavailable] = 60
         if method.startswith(REMOVALS):
             patience[errors.InUse] = 30
@@ -229,6 +248,9 @@ def classify(call: str, response: Json) -> BoatyardError:
         return errors.SetupError(f"AWS refused the credentials ({code}). {CREDENTIALS_FIX}")
     if TOO_NEW.search(detail):
         return errors.NotReady(call, code, detail)
+    # Route 53 has one code for every refusal of a change.
+    if code == "InvalidChangeBatch" and "already exists" in detail:
+        return errors.AlreadyExists(call, code, detail)
     # Auto Scaling has one code for every mistake.
     if code == "ValidationError" and re.search(r"(?i)not found|no \w+ ?\w* found", detail):
         return errors.NotFound(call, code, detail)

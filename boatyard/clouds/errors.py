@@ -6,6 +6,9 @@ from boatyard.errors import BoatyardError
 class CloudError(BoatyardError):
     """A call failed. Unless a subclass says otherwise, sending it again would not help."""
 
+    in_doubt = False
+    """Whether the call may have taken effect all the same, at this attempt or an earlier one."""
+
     def __init__(self, call: str, code: str, detail: str) -> None:
         super().__init__(f"{call}: {code}: {detail}")
         self.call = call
@@ -43,6 +46,8 @@ class Throttled(CloudError):
 
 class Unavailable(CloudError):
     """A server error or a lost reply. The call may or may not have taken effect."""
+
+    in_doubt = True
 
 
 class Stopped(BoatyardError):

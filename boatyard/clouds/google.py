@@ -5,6 +5,7 @@ import json
 import os
 import re
 import threading
+import time
 import uuid
 from collections.abc import Iterator
 from typing import Any
@@ -21,6 +22,10 @@ SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 # Compute's `wait` holds a request for up to two minutes.
 REPLY_SECONDS = 150
 OPERATION_SECONDS = 3600
+# For this long after we made something, "not found" about it means "not yet".
+NEW_SECONDS = 30
+# These take no request id, but the name is unique, so a second sending is refused.
+ONLY_ONE = ("changes.create", "clusters.create", "nodePools.create", "serviceAccounts.create")
 
 
 class Google:
@@ -32,6 +37,8 @@ class Google:
         self._lock = threading.Lock()
         self._credentials: Any = None
         self._idle: list[Any] = []
+        self.made_at: dict[str, float] = {}
+        """When each resource was made through this client, by its name."""
         self.compute = Api(self, "compute")
         self.container = Api(self, "container")
         self.dns = Api(self, "dns")
@@ -42,14 +49,14 @@ class Google:
     def borrow_connection(self) -> Any:
         """A connection that two threads share gives one the other's reply, so each has its own."""
         import google_auth_httplib2
-        from googleapiclient.http import build_http
+
+        from boatyard.clouds.google_http import SendOnce
 
         with self._lock:
             if self._idle:
                 return self._idle.pop()
             self._credentials = self._credentials or _find_credentials()
-        http = build_http()
-        http.timeout = REPLY_SECONDS
+        http = SendOnce(timeout=REPLY_SECONDS)
         return google_auth_httplib2.AuthorizedHttp(self._credentials, http, refresh_status_codes=())
 
     def return_connection(self, connection: Any) -> None:
@@ -87,20 +94,40 @@ class Api:
             # operation that failed is tried again under a new one.
             if "requestId" in parameters:
                 arguments["requestId"] = str(uuid.uuid4())
-            reply = self._lane.call(lambda: self._send(method, arguments), patience)
-            return self._finished(method, reply, arguments) if starts_operation else reply
+            try:
+                reply = self._lane.call(lambda: self._send(method, arguments), patience)
+                return self._finished(method, reply, arguments) if starts_operation else reply
+            except errors.NotFound as error:
+                if is_delete or not self._is_about_something_new(error):
+                    raise
+                too_new = errors.NotReady(error.call, error.code, error.detail)
+                too_new.in_doubt = error.in_doubt
+                raise too_new from error
 
         patience: Patience = dict(ALWAYS)
-        if is_read or "requestId" in parameters or not method.endswith((".create", ".insert")):
+        makes = method.endswith((".create", ".insert"))
+        if not makes or "requestId" in parameters or method.endswith(ONLY_ONE):
             patience = {**patience, errors.Unavailable: 60}
         # GKE runs one operation on a cluster at a time, and its own can take long.
         not_ready = OPERATION_SECONDS if self._name == "container" else 120
         try:
-            return retrying(attempt, {errors.NotReady: not_ready})
+            result = retrying(attempt, {errors.NotReady: not_ready}, self._google.stop)
         except errors.NotFound:
-            if is_delete:
-                return {}
-            raise
+            if not is_delete:
+                raise
+            return {}
+        if starts_operation and (name := result.get("targetLink", "").rpartition("/")[2]):
+            if makes:
+                self._google.made_at[name] = time.monotonic()
+            elif is_delete:
+                self._google.made_at.pop(name, None)
+        return result
+
+    def _is_about_something_new(self, error: errors.NotFound) -> bool:
+        if self._name not in ("compute", "container"):
+            return False
+        times = map(self._google.made_at.get, re.findall(r"([\w-]+)(?![\w/-])", error.detail))
+        return any(made and time.monotonic() - made < NEW_SECONDS for made in times)
 
     def get(self, method: str, /, **arguments: Any) -> Any:
         """As `call`, but `None` for what does not exist."""

@@ -3,10 +3,11 @@
 import random
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
 from typing import TypeVar
 
-from boatyard.clouds.errors import Stopped, Throttled, Unreachable
+from boatyard.clouds.errors import CloudError, Stopped, Throttled, Unreachable
 from boatyard.clouds.settings import retry_limit
 from boatyard.errors import BoatyardError
 
@@ -21,19 +22,39 @@ FIRST_PAUSE = 0.1
 LONGEST_PAUSE = 10.0
 
 
-def retrying(attempt: Callable[[], T], patience: Patience) -> T:
-    first_failure: dict[type[BoatyardError], float] = {}
+STOP: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
+"""Set in a step's thread, so that the waits of its kind end when the run is stopped."""
+
+
+def sleep(seconds: float, stop: threading.Event | None = None) -> None:
+    if (stop or STOP.get() or threading.Event()).wait(seconds):
+        raise Stopped
+
+
+def pauses() -> Iterator[float]:
     pause = FIRST_PAUSE
+    while True:
+        yield random.uniform(pause / 2, pause)
+        pause = min(pause * 2, LONGEST_PAUSE)
+
+
+def retrying(
+    attempt: Callable[[], T], patience: Patience, stop: threading.Event | None = None
+) -> T:
+    first_failure: dict[type[BoatyardError], float] = {}
+    in_doubt = False
+    pause = pauses()
     while True:
         try:
             return attempt()
         except BoatyardError as error:
+            if isinstance(error, CloudError):
+                in_doubt = error.in_doubt = in_doubt or error.in_doubt
             now = time.monotonic()
             waited = now - first_failure.setdefault(type(error), now)
             if waited >= min(patience.get(type(error), 0), retry_limit()):
                 raise
-        time.sleep(random.uniform(pause / 2, pause))
-        pause = min(pause * 2, LONGEST_PAUSE)
+        sleep(next(pause), stop)
 
 
 class Lane:
@@ -48,7 +69,7 @@ class Lane:
         self._next_start = 0.0
 
     def call(self, send: Callable[[], T], patience: Patience) -> T:
-        return retrying(lambda: self._send(send), patience)
+        return retrying(lambda: self._send(send), patience, self._stop)
 
     def _send(self, send: Callable[[], T]) -> T:
         with self._slots:
@@ -56,13 +77,13 @@ class Lane:
                 now = time.monotonic()
                 start = max(now, self._next_start)
                 self._next_start = start + max(self._gap, self._least_gap)
-            if self._stop.wait(start - now):
-                raise Stopped
+            sleep(start - now, self._stop)
             try:
                 result = send()
             except Throttled:
                 with self._lock:
                     self._gap = min(max(self._gap * 2, 0.02), 2.0)
+                    self._next_start = max(self._next_start, time.monotonic() + self._gap)
                 raise
             with self._lock:
                 self._gap = self._gap * 0.6 if self._gap > 0.005 else 0.0
@@ -76,6 +97,6 @@ def wait_until(what: str, check: Callable[[], T | None], seconds: float = 900) -
     while not (result := check()):
         if time.monotonic() > deadline:
             raise BoatyardError(f"gave up after {seconds:.0f} seconds of waiting for {what}")
-        time.sleep(pause)
+        sleep(pause)
         pause = min(pause * 1.5, LONGEST_PAUSE / 2)
     return result

@@ -7,9 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
-from boatyard.clouds.errors import AccessDenied, CloudError, SetupError, Stopped, Unavailable
+from boatyard.clouds.errors import AccessDenied, CloudError, SetupError, Stopped
 from boatyard.clouds.permissions import calling_as
+from boatyard.clouds.retry import STOP
+from boatyard.cloudup.discover import Discovery
 from boatyard.cloudup.plan import Change
+from boatyard.cloudup.recover import Recovery
 from boatyard.cloudup.schedule import Schedule, Step
 from boatyard.errors import BoatyardError
 from boatyard.tasks.lifecycle import Lifecycle
@@ -44,10 +47,10 @@ class Outcome:
         """What is certainly not of our making, even if it is there the next time."""
         refused = [
             change
-            for change, error in self.failed.items()
-            if isinstance(error, CloudError) and not isinstance(error, Unavailable)
+            for change, error in (self.failed | self.denied).items()
+            if isinstance(error, CloudError) and not error.in_doubt
         ]
-        return [*self.left, *self.denied, *refused]
+        return [*self.left, *refused]
 
     def to_json(self) -> dict[str, Any]:
         def errors(by_change: dict[Change, Exception]) -> list[dict[str, str]]:
@@ -69,8 +72,8 @@ def describe(error: Exception) -> str:
 
 
 class Executor:
-    def __init__(self, cloud: Any, observe: Observer, stop: threading.Event) -> None:
-        self._cloud = cloud
+    def __init__(self, planned_with: Discovery, observe: Observer, stop: threading.Event) -> None:
+        self._planned_with = planned_with
         self._observe = observe
         self._stop = stop
         self._made: dict[str, Attributes] = {}
@@ -84,10 +87,17 @@ class Executor:
         outcome = Outcome()
         passed: set[Step] = set()
         running = 0
+        changes = (step.change for step in order if step.change)
+        recovery = Recovery(self._planned_with, changes, self._stop)
+
+        def work(step: Step) -> None:
+            STOP.set(self._stop)
+            finished.put((step, self._try(step, recovery)))
+
         with ThreadPoolExecutor(MOST_AT_ONCE) as pool:
             while True:
                 while ready and running < MOST_AT_ONCE and not self._stop.is_set():
-                    pool.submit(lambda step: finished.put((step, self._try(step))), ready.pop())
+                    pool.submit(work, ready.pop())
                     running += 1
                 if not running:
                     break
@@ -137,21 +147,21 @@ class Executor:
             return {**change.found.attributes, "id": change.found.id}
         return change.desired.known() if change.desired else {}
 
-    def _try(self, step: Step) -> Exception | None:
+    def _try(self, step: Step, recovery: Recovery) -> Exception | None:
         try:
             if step.change:
                 self._observe(step, "started")
                 kind = step.change.kind
                 with calling_as(kind.kind(), kind.declared("reads") | kind.declared("writes")):
-                    self._perform(step.change, deletes=step.deletes)
+                    self._perform(step.change, recovery, deletes=step.deletes)
         except Exception as error:
             return error
         return None
 
-    def _perform(self, change: Change, *, deletes: bool) -> None:
+    def _perform(self, change: Change, recovery: Recovery, *, deletes: bool) -> None:
         if deletes:
             assert change.found
-            change.kind.delete(self._cloud, change.found)
+            recovery.delete(change.found)
             return
         if change in self._undeletable:
             # The original is still there, so this half of its replacement would make a second.
@@ -159,10 +169,9 @@ class Executor:
         assert change.desired
         task = change.desired.resolved(self._value)
         if change.makes:
-            self._made[change.key] = {**task.known(), **task.create(self._cloud)}
+            self._made[change.key] = {**task.known(), **recovery.create(change, task)}
         else:
-            assert change.found
-            task.update(self._cloud, change.found, {one.field for one in change.differences})
+            recovery.update(change, task)
 
     def _value(self, ref: Ref) -> str:
         value = self._made.get(ref.key, {}).get(ref.attribute)

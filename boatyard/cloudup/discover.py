@@ -40,7 +40,8 @@ class Discovery:
     """
 
     def __init__(self, cloud: Any, graph: TaskGraph, ledger: Future[Ledger]) -> None:
-        self._cloud = cloud
+        self.cloud = cloud
+        self._warnings: set[str] = set()
         self._graph = graph
         self._ledger = ledger
         self._lock = threading.Lock()
@@ -59,6 +60,23 @@ class Discovery:
     def ledger(self) -> Ledger:
         return self._ledger.result()
 
+    @property
+    def deletes_cluster(self) -> bool:
+        return not any(self._wanted.values())
+
+    @property
+    def warnings(self) -> list[str]:
+        with self._lock:
+            return sorted(self._warnings)
+
+    def warn(self, message: str) -> None:
+        with self._lock:
+            self._warnings.add(message)
+
+    def afresh(self) -> "Discovery":
+        """The same view of the cloud, with nothing listed yet."""
+        return Discovery(self.cloud, self._graph, self._ledger)
+
     def start(self, kind: type[Task]) -> Future[dict[str, list[Found[Any]]]]:
         with self._lock:
             if kind not in self._listings:
@@ -68,7 +86,7 @@ class Discovery:
     def _list(self, kind: type[Task]) -> dict[str, list[Found[Any]]]:
         by_key = defaultdict(list)
         with calling_as(kind.kind(), kind.declared("reads")):
-            for found in kind.discover(self._cloud, self):
+            for found in kind.discover(self.cloud, self):
                 by_key[found.task.key].append(found)
         return {key: by_key[key] for key in sorted(by_key)}
 

@@ -53,6 +53,7 @@ class Planner:
             self._changes[change.key] = change
         if self._problems:
             raise PlanError(self._problems)
+        self.warnings += self._discovery.warnings
         phases = list(Phase)
         return sorted(self._changes.values(), key=lambda c: (phases.index(c.kind.phase), c.key))
 
@@ -80,9 +81,7 @@ class Planner:
         return inventory
 
     def inventory_with_users(self, changes: Sequence[Change]) -> Inventory:
-        """To replace anything safely, also list the ignored kinds that could be using it."""
-        if not any(change.makes for change in changes):
-            return self.inventory
+        """To remove anything safely, also list the ignored kinds that could be using it."""
         users = _kinds_that_use({c.kind for c in changes if c.removes}, self._kinds)
         ignored = [kind for kind in users if kind not in self.listed and kind not in self._denied]
         if not ignored:

@@ -1,21 +1,22 @@
 """One run on one cluster: a plan, and perhaps its apply. Every command goes through here."""
 
 import threading
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from boatyard.clouds.storage import Storage, open_storage
+from boatyard.cloudup import guards
 from boatyard.cloudup.apply import Executor, Observer, Outcome
 from boatyard.cloudup.compile import compile_spec, owner_of
 from boatyard.cloudup.discover import Discovery, in_background
-from boatyard.cloudup.guards import data_guards
 from boatyard.cloudup.ledger import Ledger
 from boatyard.cloudup.plan import Action, Plan
 from boatyard.cloudup.planner import PlanError, Planner
 from boatyard.cloudup.platforms import PLATFORMS
 from boatyard.cloudup.schedule import Schedule
 from boatyard.spec.spec import BaseSpec
+from boatyard.state.documents import Document
 from boatyard.tasks.compare import entries_of
 from boatyard.tasks.graph import TaskGraph
 from boatyard.tasks.lifecycle import Lifecycles
@@ -25,6 +26,7 @@ from boatyard.tasks.lifecycle import Lifecycles
 class Options:
     lifecycles: Lifecycles = field(default_factory=Lifecycles)
     allow_data_loss: Collection[str] = ()
+    allow_group_deletion: bool = False
     refresh_images: bool = False
     store_folder: Storage | None = None
     """The cluster's folder in the state store, which serves when it has no `configBase`."""
@@ -35,9 +37,13 @@ class Options:
 @dataclass(frozen=True)
 class Run:
     spec: BaseSpec
+    graph: TaskGraph
+    place: dict[str, str]
+    """Where the run is aimed, as the ledger keeps it."""
     plan: Plan
     schedule: Schedule
     cloud: Any
+    discovery: Discovery
     home: Storage
     """boatyard's folder under `configBase`."""
     ledger: Ledger
@@ -56,11 +62,18 @@ class Run:
             self.ledger.forget(key)
         new_keys = self._note_intentions()
         self.ledger.write(self.home)
-        outcome = Executor(self.cloud, observe, self.stop).run(self.schedule)
+        outcome = Executor(self.discovery, observe, self.stop).run(self.schedule)
         if may_write():
             self._note_results(outcome, new_keys)
             self.ledger.write(self.home)
         return outcome
+
+    def forget_cluster(self) -> None:
+        """Once it is wholly deleted, its name is free to be used anywhere."""
+        for key in self.stale_ledger_keys:
+            self.ledger.forget(key)
+        self.ledger.place = {}
+        self.ledger.write(self.home)
 
     def _note_intentions(self) -> set[str]:
         """Before any call, so that a crash cannot leave something of ours unlisted."""
@@ -68,6 +81,7 @@ class Run:
         for change in self.plan.changes:
             if change.desired is None:
                 continue
+            self.ledger.place = self.place
             if change.makes and not change.kind.marked:
                 if change.ledger_key not in self.ledger.made:
                     new_keys.add(change.ledger_key)
@@ -90,8 +104,10 @@ class Run:
                 self.ledger.forget(change.ledger_key)
 
 
-def plan_update(spec: BaseSpec, options: Options) -> Run:
-    return _plan(spec, compile_spec(spec, options.lifecycles), options, guarded=True)
+def plan_update(spec: BaseSpec, options: Options, replacing: Sequence[Document] = ()) -> Run:
+    """`replacing` is the stored spec, if this one is to take its place."""
+    graph = compile_spec(spec, options.lifecycles)
+    return _plan(spec, graph, options, guarded=True, replacing=replacing)
 
 
 def plan_deletion(spec: BaseSpec, options: Options) -> Run:
@@ -104,6 +120,8 @@ def plan_difference(before: BaseSpec, after: BaseSpec, options: Options) -> Run:
     old, new = (compile_spec(spec, options.lifecycles) for spec in (before, after))
     old_prints, new_prints = ({(n.task.key, n.fingerprint) for n in graph} for graph in (old, new))
     edited = {key for key, _ in old_prints ^ new_prints}
+    # The edit names what it removes, so no group goes by accident.
+    options = replace(options, allow_group_deletion=True)
     return _plan(after, new, options, guarded=True, only=edited)
 
 
@@ -114,14 +132,29 @@ def _plan(
     *,
     guarded: bool,
     only: set[str] | None = None,
+    replacing: Sequence[Document] = (),
 ) -> Run:
     platform = PLATFORMS[spec.cloud]
     cloud = platform.connect(spec, options.stop)
     home = home_of(spec, options)
     discovery = Discovery(cloud, graph, in_background(lambda: Ledger.read(home)))
-    planner = Planner(graph, platform.kinds, discovery, unpin=options.refresh_images)
+    kinds = platform.kinds
+    listing = in_background(lambda: Planner(graph, kinds, discovery, unpin=options.refresh_images))
+    place = {**platform.account(cloud), "region": spec.region}
+    if moves := guards.moves(spec.name, discovery.ledger.place, place):
+        raise PlanError(moves)
+    planner = listing.result()
     changes = [change for change in planner.changes() if only is None or change.key in only]
-    schedule = Schedule(changes, graph, planner.inventory_with_users(changes))
+    inventory = planner.inventory_with_users(changes) if guarded else planner.inventory
+    schedule = Schedule(changes, graph, inventory)
+    needs_flags: list[str] = []
+    if guarded:
+        if in_use := guards.pruned_in_use(changes, graph, inventory):
+            raise PlanError(in_use)
+        needs_flags += guards.data_guards(changes, options.allow_data_loss)
+        if not options.allow_group_deletion:
+            in_cloud = guards.group_guards(spec, graph, changes, inventory)
+            needs_flags += in_cloud or guards.stored_group_guards(spec, replacing)
     notes = []
     writes = any(change.desired for change in changes)
     if writes and spec.config_base and discovery.ledger.version is None and not home.exists():
@@ -134,13 +167,16 @@ def _plan(
         changes=tuple(changes),
         warnings=(*spec.warnings, *planner.warnings),
         notes=tuple(notes),
-        guards=tuple(data_guards(changes, options.allow_data_loss)) if guarded else (),
+        guards=tuple(needs_flags),
     )
     return Run(
         spec=spec,
+        graph=graph,
+        place=place,
         plan=plan,
         schedule=schedule,
         cloud=cloud,
+        discovery=discovery,
         home=home,
         ledger=discovery.ledger,
         stale_ledger_keys=planner.stale_ledger_keys(),

@@ -60,6 +60,12 @@ class Scope(Protocol):
     @property
     def owner(self) -> Owner: ...
 
+    @property
+    def deletes_cluster(self) -> bool: ...
+
+    def warn(self, message: str) -> None:
+        """Add a warning to the plan, as for a read that failed and that it can do without."""
+
     def wanted(self, kind: type[T]) -> Sequence[T]:
         """The graph's tasks of a kind, with their references unresolved."""
 
@@ -180,6 +186,11 @@ class Task:
 
     def terraform_data(self) -> Resource | None:
         """The data source that finds the resource, for when Terraform is not to make it."""
+        return None
+
+    @property
+    def instance_group(self) -> str | None:
+        """The spec's group whose machines it runs, as the cloud spells that group's name."""
         return None
 
     def with_mark(self, owner: Owner) -> Self:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Annotated, Self
 
 from boatyard.clouds.aws import Aws, Json
-from boatyard.clouds.errors import AlreadyExists, CloudError
 from boatyard.errors import BoatyardError
 from boatyard.tasks.aws.load_balancer import NetworkLoadBalancer
 from boatyard.tasks.lifecycle import Phase
@@ -128,13 +127,7 @@ class DNSName(Task):
 
     def create(self, aws: Aws) -> Attributes:
         # Unlike UPSERT, this fails if someone else has made the record in the meantime.
-        try:
-            _change(aws, self.zone, CREATE=self._record())
-        except CloudError as error:
-            # Route 53 has one code for every refusal. This one must keep theirs out of the ledger.
-            if "already exists" in error.detail:
-                raise AlreadyExists(error.call, error.code, error.detail) from error
-            raise
+        _change(aws, self.zone, CREATE=self._record())
         return {"id": self._id}
 
     def update(self, aws: Aws, found: Found[Self], changed: Set[str]) -> None:

@@ -1,6 +1,5 @@
 """What Google's kinds have in common: links, the owner's mark, and listing a collection."""
 
-import contextlib
 import dataclasses
 import re
 from collections.abc import Callable, Iterator
@@ -136,11 +135,16 @@ class ComputeTask(Task):
     def _left_in_host(cls, google: Google, scope: Scope, listed: set[str]) -> Iterator[Json]:
         """What we made in a host project that no task names, as when the cluster is deleted."""
         # Most who use a host project may not look around in it, and then made nothing there.
-        with contextlib.suppress(AccessDenied):
+        try:
             host = (google.compute.get("projects.getXpnHost") or {}).get("name")
             for item in cls._listed_in(google, host) if host and host not in listed else ():
                 if owner_in(item.get("description")) == scope.owner.id:
                     yield item
+        except AccessDenied as error:
+            if scope.deletes_cluster:
+                scope.warn(
+                    f"Whatever the cluster has in a Shared VPC's host project stays there: {error}"
+                )
 
     @classmethod
     def _listed_in(cls, google: Google, project: str) -> Iterator[Json]:

@@ -110,5 +110,6 @@ def _listed(google: Google, scope: Scope) -> list[Json]:
     # The cluster is being deleted, and Terraform may have made accounts that no ledger hints at.
     try:
         return list(accounts)
-    except (SetupError, AccessDenied):
+    except (SetupError, AccessDenied) as error:
+        scope.warn(f"Any service accounts that Terraform made for the cluster stay: {error}")
         return []
