@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from boatyard.cli.get_permissions import permissions
 from boatyard.cli.nouns import Nouns
 from boatyard.cli.options import Selection, selection_options
 from boatyard.errors import BoatyardError
@@ -23,6 +24,12 @@ output_option = click.option(
     show_default=True,
     help="yaml is the text as it was written, with its comments.",
 )
+revision_option = click.option(
+    "--revision",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Show this revision of the stored spec. `get revisions` lists them.",
+)
 
 
 @click.group(cls=Nouns)
@@ -35,10 +42,14 @@ def get() -> None:
     """
 
 
+get.add_command(permissions)
+
+
 @get.command()
 @selection_options(argument=True, validates=False)
+@revision_option
 @output_option
-def clusters(selection: Selection, output: str) -> None:
+def clusters(selection: Selection, revision: int | None, output: str) -> None:
     """Show one cluster, or all of them.
 
     \b
@@ -48,8 +59,8 @@ def clusters(selection: Selection, output: str) -> None:
     from boatyard.cli.changes import documents_in
 
     named = selection.given_name if selection.filenames else selection.default_name
-    if named is not None:
-        documents = _documents(selection)
+    if named is not None or revision:
+        documents = _documents(selection, revision)
     elif selection.filenames:
         documents = documents_in(selection)
     else:
@@ -64,15 +75,18 @@ def clusters(selection: Selection, output: str) -> None:
 @get.command()
 @click.argument("groups", metavar="[GROUP]...", nargs=-1)
 @selection_options(argument=False, validates=False)
+@revision_option
 @output_option
-def instancegroups(selection: Selection, groups: Sequence[str], output: str) -> None:
+def instancegroups(
+    selection: Selection, groups: Sequence[str], revision: int | None, output: str
+) -> None:
     """Show a cluster's instance groups. Short form: ig.
 
     \b
     Example:
       boatyard get ig --name dev.example.com
     """
-    documents = _documents(selection)
+    documents = _documents(selection, revision)
     found = [each for each in documents if each.kind == "InstanceGroup"]
     known = [each.name for each in found]
     if unknown := [group for group in groups if group not in known]:
@@ -86,21 +100,50 @@ def instancegroups(selection: Selection, groups: Sequence[str], output: str) -> 
 
 @get.command("all")
 @selection_options(argument=True, validates=False)
+@revision_option
 @output_option
-def everything(selection: Selection, output: str) -> None:
+def everything(selection: Selection, revision: int | None, output: str) -> None:
     """Show all of a cluster's documents.
 
     \b
     Example:
       boatyard get all dev.example.com -o yaml > cluster.yaml
     """
-    documents = _documents(selection)
+    documents = _documents(selection, revision)
     _show(documents, output, context=documents)
 
 
-def _documents(selection: Selection) -> list[Document]:
-    from boatyard.cli.changes import by_cluster
+@get.command()
+@selection_options(argument=True, files=False, validates=False)
+@click.option(
+    "-o", "--output", type=click.Choice(["table", "json"]), default="table", show_default=True
+)
+def revisions(selection: Selection, output: str) -> None:
+    """List the revisions of a stored spec. The last is the current one.
 
+    \b
+    Example:
+      boatyard get revisions dev.example.com
+    """
+    history = selection.store.history(selection.name)
+    if output == "json":
+        data = [
+            {"revision": each.number, "time": each.time, "author": each.author} for each in history
+        ]
+        click.echo(json.dumps(data, indent=2))
+    else:
+        rows = [[str(each.number), each.time, each.author] for each in history]
+        click.echo(_table([["REVISION", "TIME", "AUTHOR"], *rows]))
+
+
+def _documents(selection: Selection, revision: int | None) -> list[Document]:
+    from boatyard.cli.changes import by_cluster
+    from boatyard.state.store import documents_of
+
+    if revision and selection.filenames:
+        raise click.UsageError("--revision reads the store, and -f a file. Leave one of them out.")
+    if revision:
+        return documents_of(selection.store.revision(selection.name, revision).source)
     if not selection.filenames:
         return selection.store.existing(selection.name).documents
     found = by_cluster(selection)

@@ -135,7 +135,7 @@ def selection_options(
             "--state",
             metavar="STORE",
             envvar=["BOATYARD_STATE_STORE", "KOPS_STATE_STORE"],
-            help="A folder, file:// or s3://. Default: $BOATYARD_STATE_STORE, then "
+            help="A folder, file://, s3:// or gs://. Default: $BOATYARD_STATE_STORE, then "
             "$KOPS_STATE_STORE, then $XDG_STATE_HOME/boatyard.",
         ),
     ]

@@ -1,7 +1,7 @@
 """The list of things that we made and could not mark.
 
 It never says what exists. It only says whether something that was found may be changed or
-removed, so losing it stops the pruning of those things and nothing else.
+removed, so losing it stops the pruning of those things. It also says where the cluster lives.
 """
 
 import json
@@ -9,10 +9,14 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from boatyard.clouds.storage import Storage
-from boatyard.errors import BoatyardError
+from boatyard.state.formats import stored_json
 
 FORMAT = 1
 PATH = "ledger.json"
+IF_DAMAGED = (
+    "Restore an earlier version of it, or delete it: then what it listed is left in place when it "
+    "leaves the spec."
+)
 
 
 @dataclass
@@ -21,6 +25,8 @@ class Ledger:
     """The `KEY` fields of each unmarked resource, by its key."""
     entries: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     """By key and field, the entries that we wrote to a `SUBSET` field, such as tags."""
+    place: dict[str, str] = field(default_factory=dict)
+    """The account or the project, and the region, in which the cluster was built."""
     version: str | None = field(default=None, compare=False)
     _stored: bytes = field(default=b"", compare=False, repr=False)
 
@@ -29,24 +35,18 @@ class Ledger:
         stored = home.read(PATH)
         if stored is None:
             return cls()
-        try:
-            content = json.loads(stored.data)
-            if content["format"] > FORMAT:
-                raise BoatyardError(
-                    f"{home.url}/{PATH} has format {content['format']}, and this boatyard reads "
-                    f"format {FORMAT}. Upgrade boatyard."
-                )
-            return cls(dict(content["made"]), dict(content["entries"]), stored.version, stored.data)
-        except (ValueError, KeyError, TypeError) as error:
-            raise BoatyardError(
-                f"{home.url}/{PATH} is damaged ({error!r}). Restore an earlier version of it, or "
-                "delete it: then what it listed is left in place when it leaves the spec."
-            ) from error
+        with stored_json(
+            f"{home.url}/{PATH}", stored.data, FORMAT, if_damaged=IF_DAMAGED
+        ) as content:
+            return cls(made, entries, dict(content.get("place", {})), stored.version, stored.data)
 
     def write(self, home: Storage) -> None:
         """Store it if it has changed. An empty one is no object at all."""
         content = {"format": FORMAT, "made": self.made, "entries": self.entries}
-        data = json.dumps(content, sort_keys=True).encode() if self.made or self.entries else b""
+        if self.place:
+            content["place"] = self.place
+        is_empty = not (self.made or self.entries or self.place)
+        data = b"" if is_empty else json.dumps(content, sort_keys=True).encode()
         if data == self._stored:
             return
         if data:

@@ -14,6 +14,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
+from boatyard.spec.limits import Budget, PastLimit
 from boatyard.spec.problems import Report
 from boatyard.spec.source import Position, Source, end_of
 from boatyard.spec.values import FORBIDDEN_CHARACTER
@@ -66,18 +67,22 @@ def parse(source: Source, report: Report) -> tuple[list[Node], bool]:
 
     documents: list[Node] = []
     whole = True
+    budget = Budget()
     while text:
         try:
+            budget.spend(source.name, text)
             with warnings.catch_warnings(action="ignore"):
                 for raw in _compose(text):
                     documents.append(_Converter(source.name, report).convert(raw))
             break
+        except PastLimit as error:
+            report.error(Position(source.name, error.line, error.column), error.cause)
+            return documents, False
         except MarkedYAMLError as error:
             whole = False
             text = _skip_broken_document(source.name, text, error, report)
-        except (YAMLError, RecursionError, ValueError, OverflowError, AssertionError) as error:
-            cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
-            report.error(Position(source.name, 1, 1), f"this file is not valid YAML: {cause}")
+        except (YAMLError, ValueError, OverflowError, AssertionError) as error:
+            report.error(Position(source.name, 1, 1), f"this file is not valid YAML: {error}")
             return documents, False
     return documents, whole
 
@@ -118,16 +123,12 @@ class _Converter:
     def __init__(self, file: str, report: Report) -> None:
         self._file = file
         self._report = report
-        self._seen: dict[int, Node | None] = {}
+        self._seen: dict[int, Node] = {}
 
     def convert(self, raw: Any) -> Node:
         position = Position(self._file, raw.start_mark.line + 1, raw.start_mark.column + 1)
         if id(raw) in self._seen:
-            if node := self._seen[id(raw)]:
-                return node
-            self._report.error(position, "this anchor holds an alias of itself; remove the alias")
-            return Node(position, None)
-        self._seen[id(raw)] = None
+            return self._seen[id(raw)]
         tag = str(raw.tag)
         if tag not in _PLAIN_TAGS:
             shown = tag.replace(_TAG, "!!")

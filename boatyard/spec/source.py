@@ -6,9 +6,10 @@ import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from boatyard.errors import BoatyardError
+from boatyard.spec.limits import BYTES, Budget, check_size
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 
@@ -33,13 +34,26 @@ class Position(NamedTuple):
 def read_sources(paths: Iterable[str | Path]) -> list[Source]:
     """Read files, the spec files directly in folders, and `-` for standard input, each once."""
     sources: dict[Path | None, Source] = {}
+    room, budget = BYTES, Budget()
+
+    def read(name: str, stream: BinaryIO) -> Source:
+        nonlocal room
+        data = stream.read(room + 1)
+        check_size(name, data, room)
+        room -= len(data)
+        source = decode(name, data)
+        budget.spend(name, source.text)
+        return source
+
     for path in paths:
         try:
             if path != "-":
                 for file in _files(Path(path)):
-                    sources.setdefault(file.resolve(), decode(str(file), file.read_bytes()))
+                    if file.resolve() not in sources:
+                        with file.open("rb") as stream:
+                            sources[file.resolve()] = read(str(file), stream)
             elif None not in sources:
-                sources[None] = decode("<stdin>", sys.stdin.buffer.read())
+                sources[None] = read("<stdin>", sys.stdin.buffer)
         except OSError as error:
             raise BoatyardError(
                 f"cannot read {error.filename or path}: {error.strerror}. "
@@ -49,6 +63,7 @@ def read_sources(paths: Iterable[str | Path]) -> list[Source]:
 
 
 def decode(name: str, data: bytes) -> Source:
+    check_size(name, data)
     utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         return Source(

@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from boatyard.spec.limits import check_json
 from boatyard.spec.problems import Unsupported, did_you_mean
 
 T = TypeVar("T")
@@ -171,9 +172,11 @@ def _taint_effect(text: str) -> str:
 
 
 def _statements(value: object) -> object:
+    if isinstance(value, str):
+        check_json(value)
     try:
         statements = json.loads(value) if isinstance(value, str) else value
-    except (json.JSONDecodeError, RecursionError) as error:
+    except json.JSONDecodeError as error:
         raise ValueError(f"expected a JSON list of IAM statements: {error}") from None
     if not isinstance(statements, list) or not all(isinstance(s, dict) for s in statements):
         raise ValueError('expected a JSON list of IAM statements: [{"Effect": "Allow", ...}]')

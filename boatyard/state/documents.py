@@ -15,6 +15,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from boatyard.errors import BoatyardError
+from boatyard.spec.limits import Budget
 from boatyard.spec.source import Source
 
 CLUSTER_LABEL = "kops.k8s.io/cluster"
@@ -126,8 +127,13 @@ def _member(node: Node | None, key: str) -> Node | None:
 
 def split(source: Source) -> list[Document]:
     """The source's documents. The items of a `kind: List` become documents of their own."""
+    # Cutting is slow, so the whole is checked first. A piece can be valid where the whole is not.
+    Budget().spend(source.name, source.text)
+    pieces, budget = _pieces(source.text), Budget()
+    for line, text in pieces:
+        budget.spend(source.name, text, line)
     documents: list[Document] = []
-    for line, text in _pieces(source.text):
+    for line, text in pieces:
         node = _compose(text, source.name, line)
         if node is None or str(node.tag).endswith(":null"):
             continue
@@ -178,7 +184,7 @@ def _comments(lines: Iterable[str]) -> str:
 def _with_line_end(text: str) -> str:
     """Adding the last line's end must not add it to a block scalar that reaches that far."""
     if not text.endswith("\n"):
-        with suppress(YAMLError):
+        with suppress(YAMLError, ValueError, OverflowError):
             for token in YAML(typ="safe", pure=True).scan(text):
                 is_block = getattr(token, "style", None) in ("|", ">")
                 if is_block and token.end_mark.index == len(text) and token.value[-1:] != "\n":
@@ -190,7 +196,7 @@ def _with_line_end(text: str) -> str:
 def _compose(text: str, file: str, line: int) -> Node | None:
     try:
         node: Node | None = YAML(typ="safe", pure=True).compose(text)
-    except (YAMLError, RecursionError) as error:
+    except (YAMLError, ValueError, OverflowError, AssertionError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{line + mark.line}:{mark.column + 1}" if mark else f"{line}:1"
         problem = getattr(error, "problem", None) or str(error).partition("\n")[0]

@@ -18,10 +18,12 @@ from boatyard.clouds.errors import Stopped
 from boatyard.clouds.settings import seconds
 from boatyard.clouds.storage import Conflict, Storage
 from boatyard.errors import BoatyardError
+from boatyard.state.formats import stored_json
 from boatyard.state.holder import Holder
 
 FORMAT = 1
 PATH = "lock.json"
+IF_DAMAGED = "If nobody is changing the cluster, delete it."
 POLL_SECONDS = 1.0
 
 
@@ -45,13 +47,9 @@ class LockState:
         stored = home.read(PATH)
         if stored is None:
             return cls()
-        try:
-            content = json.loads(stored.data)
-            if content["format"] > FORMAT:
-                raise BoatyardError(
-                    f"{home.url}/{PATH} has format {content['format']}, and this boatyard reads "
-                    f"format {FORMAT}. Upgrade boatyard."
-                )
+        with stored_json(
+            f"{home.url}/{PATH}", stored.data, FORMAT, if_damaged=IF_DAMAGED
+        ) as content:
             return cls(
                 holder=Holder(**content["holder"]) if content["holder"] else None,
                 doing=content["doing"],
@@ -60,11 +58,6 @@ class LockState:
                 made=tuple(content["made"]),
                 version=stored.version,
             )
-        except (ValueError, KeyError, TypeError) as error:
-            raise BoatyardError(
-                f"{home.url}/{PATH} is damaged ({error!r}). If nobody is changing the cluster, "
-                "delete it."
-            ) from error
 
     def written(self, home: Storage) -> Self:
         """Store this in place of the version that it has. Raises `Conflict` on a lost race."""

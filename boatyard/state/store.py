@@ -3,18 +3,31 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from boatyard.clouds.storage import Storage, open_storage
+from boatyard.clouds.storage import Conflict, NoBucket, Storage, Stored, open_storage
 from boatyard.errors import BoatyardError
+from boatyard.spec.limits import Budget
 from boatyard.spec.source import Source
 from boatyard.state.documents import GKE_PROJECT, Document, join, split
+from boatyard.state.protection import check_location
+from boatyard.state.revisions import (
+    FIRST_LINE,
+    HEADER,
+    SPEC,
+    Revision,
+    copied_numbers,
+    encoded,
+    keep_copy,
+    read_copy,
+    remove_copies,
+)
 
-FORMAT = 1
-HEADER = re.compile(r"# boatyard state format (\d+)\r?\n")
-SPEC = "spec.yaml"
 CLUSTER_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,252}")
+# The start of a zone's name: eu-west-1 of eu-west-1a, and us-east1 of us-east1-b.
+REGION = re.compile(r"[a-z-]+\d+")
 
 
 @dataclass(frozen=True)
@@ -23,7 +36,15 @@ class Snapshot:
 
     name: str
     source: Source
-    version: str | None
+    stored: Stored | None = None
+
+    @property
+    def version(self) -> str | None:
+        return self.stored.version if self.stored else None
+
+    @property
+    def revision(self) -> Revision | None:
+        return Revision.decoded(self.stored.data, self.source.name) if self.stored else None
 
     @property
     def documents(self) -> list[Document]:
@@ -59,14 +80,40 @@ class Store:
         place = f"{folder.url}/{SPEC}"
         stored = folder.read(SPEC)
         if stored is None:
-            return Snapshot(name, Source(place, ""), None)
-        return Snapshot(name, Source(place, _decoded(stored.data, place)), stored.version)
+            return Snapshot(name, Source(place, ""))
+        return Snapshot(name, Revision.decoded(stored.data, place).source, stored)
 
     def existing(self, name: str) -> Snapshot:
         snapshot = self.snapshot(name)
-        if snapshot.version is None:
-            raise BoatyardError(f"There is no cluster {name} in {self.url}. {self.advice()}")
-        return snapshot
+        if snapshot.stored:
+            return snapshot
+        if any(each.path == "config" for each in self.storage.child(name).list("config")):
+            raise BoatyardError(
+                f"{self.url} holds {name} only as kops' own {name}/config, which boatyard leaves "
+                f"alone. To bring the spec over, run `kops get all --name {name} --state "
+                f"{self.url} -o yaml > cluster.yaml`, then `boatyard create -f cluster.yaml`. "
+                "boatyard does not take over the cloud resources that kops made."
+            )
+        raise BoatyardError(f"There is no cluster {name} in {self.url}. {self.advice()}")
+
+    def history(self, name: str) -> list[Revision]:
+        """Every revision, oldest first. The last is the current one."""
+        current, folder = self.existing(name).revision, self.folder(name)
+        assert current
+        earlier = [each for each in copied_numbers(folder) if each < current.number]
+        return [*filter(None, (read_copy(folder, each) for each in earlier)), current]
+
+    def revision(self, name: str, number: int) -> Revision:
+        current = self.existing(name).revision
+        assert current
+        if number == current.number:
+            return current
+        if number < current.number and (copy := read_copy(self.folder(name), number)):
+            return copy
+        raise BoatyardError(
+            f"{name} has no revision {number}. Its latest is {current.number}, and "
+            f"`boatyard get revisions {name}` lists them all."
+        )
 
     def advice(self) -> str:
         """What to tell someone who named no cluster, or an unknown one."""
@@ -101,13 +148,47 @@ class Store:
         text = _stored_text(documents)
         if text == before.source.text:
             return False
-        self.folder(before.name).write(SPEC, text.encode(), replacing=before.version)
+        folder, old = self.folder(before.name), before.revision
+        data = encoded(old.number + 1 if old else 1, join(documents))
+        # What is stored must stay readable, and small changes can add up to more than the limits.
+        Budget().spend(f"{before.source.name} (as it would become)", data.decode())
+        if old and before.stored:
+            keep_copy(folder, old.number, before.stored)
+        try:
+            folder.write(SPEC, data, replacing=before.version)
+        except NoBucket:
+            self._beside(documents).create()
+            folder.write(SPEC, data, replacing=before.version)
         return True
 
     def remove(self, name: str) -> None:
-        snapshot = self.snapshot(name)
-        if snapshot.version is not None:
-            self.folder(name).delete(SPEC, version=snapshot.version)
+        """The spec goes last, so that after a crash the cluster can still be named and deleted."""
+        folder = self.folder(name)
+        while True:
+            version = self.snapshot(name).version
+            remove_copies(folder)
+            with suppress(Conflict):
+                if version is not None:
+                    folder.delete(SPEC, version=version)
+                return
+
+    def _beside(self, documents: Sequence[Document]) -> Storage:
+        """The store with the cluster's region and project, if the two are on one cloud."""
+        for cluster in (each for each in documents if each.is_cluster):
+            project = cluster.value("spec", "project") or cluster.value(
+                "metadata", "annotations", GKE_PROJECT
+            )
+            places = [
+                subnet.value("region") or subnet.value("zone")
+                for subnet in cluster.items("spec", "subnets")
+            ]
+            place = next(filter(None, places), cluster.value("spec", "location"))
+            region = REGION.match(place or "")
+            if bool(project) == self.url.startswith("gs://"):
+                return open_storage(
+                    self.url, region=region[0] if region else None, project=project or ""
+                )
+        return self.storage
 
     def check_config_base(self, before: Snapshot, documents: Sequence[Document]) -> None:
         """Refuse a change to what the owner id derives from. On GKE that is not a configBase."""
@@ -119,6 +200,8 @@ class Store:
         if stored is None:
             return
         cluster = next((each for each in documents if each.is_cluster), None)
+        if cluster:
+            check_location(stored, cluster)
         now = self._identity(cluster) if cluster else {}
         for field, old in self._identity(stored).items():
             if old and (new := now.get(field)) != old:
@@ -159,22 +242,4 @@ def documents_of(source: Source) -> list[Document]:
 
 
 def _stored_text(documents: Sequence[Document]) -> str:
-    return f"# boatyard state format {FORMAT}\n{join(documents)}"
-
-
-def _decoded(data: bytes, place: str) -> str:
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise BoatyardError(f"{place} is not UTF-8 text. Restore an earlier version.") from error
-    header = HEADER.match(text)
-    if header is None:
-        raise BoatyardError(
-            f"{place}:1:1: the first line must be '# boatyard state format {FORMAT}'. Put it back."
-        )
-    if int(header[1]) > FORMAT:
-        raise BoatyardError(
-            f"{place} has state format {header[1]}, and this boatyard reads format {FORMAT}. "
-            "Upgrade boatyard."
-        )
-    return text
+    return f"{FIRST_LINE}\n{join(documents)}"

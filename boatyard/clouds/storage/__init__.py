@@ -5,13 +5,13 @@ from urllib.parse import unquote
 
 from boatyard.clouds.aws import Aws
 from boatyard.clouds.google import Google
-from boatyard.clouds.storage.base import Conflict, Listed, Storage, Stored
+from boatyard.clouds.storage.base import Conflict, Listed, NoBucket, Storage, Stored
 from boatyard.clouds.storage.folder import FolderStorage
 from boatyard.clouds.storage.gcs import GcsStorage
 from boatyard.clouds.storage.s3 import S3Storage
 from boatyard.errors import BoatyardError
 
-__all__ = ["Conflict", "Listed", "Storage", "Stored", "open_storage"]
+__all__ = ["Conflict", "Listed", "NoBucket", "Storage", "Stored", "open_storage"]
 
 
 def open_storage(url: str, *, region: str | None = None, project: str = "") -> Storage:

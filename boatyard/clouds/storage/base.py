@@ -29,6 +29,13 @@ class Conflict(BoatyardError):
         super().__init__(f"{url} was changed by someone else just now. Run the command again.")
 
 
+class NoBucket(BoatyardError):
+    def __init__(self, url: str, bucket: str) -> None:
+        super().__init__(
+            f"Cannot write {url}: there is no bucket {bucket}. Correct its name, or create it."
+        )
+
+
 class Storage(ABC):
     """Objects under one URL. Paths are relative to it, with `/` between their parts."""
 
@@ -47,15 +54,20 @@ class Storage(ABC):
         """None if the object or its bucket is missing. Any other failure raises."""
 
     @abstractmethod
-    def write(self, path: str, data: bytes, *, replacing: str | None) -> str:
+    def write(self, path: str, data: bytes, *, replacing: str | None, secret: bool = False) -> str:
         """Replace that version, or with None make a new object, and return the new version.
 
-        Raises `Conflict` if the object is in any other state.
+        Raises `Conflict` if the object is in any other state, and `NoBucket`. A `secret` is
+        encrypted at rest in a bucket, with the bucket's own key if it has one, and 0600 on disk.
         """
 
     @abstractmethod
     def delete(self, path: str, *, version: str | None = None) -> None:
         """Raises `Conflict` if the object has another version. A missing object is no error."""
+
+    @abstractmethod
+    def purge(self, prefix: str) -> None:
+        """Remove every version of every object below the folder `prefix`, for good."""
 
     @abstractmethod
     def list(self, prefix: str = "") -> list[Listed]:

@@ -3,9 +3,10 @@
 import fcntl
 import hashlib
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,7 +38,8 @@ class FolderStorage(Storage):
                 return None
         return Stored(data, _version(data))
 
-    def write(self, path: str, data: bytes, *, replacing: str | None) -> str:
+    def write(self, path: str, data: bytes, *, replacing: str | None, secret: bool = False) -> str:
+        """Every file has mode 0600, secret or not."""
         file = self.root / checked(path)
         with _explained("write", file):
             _make_private_folder(file.parent)
@@ -59,6 +61,11 @@ class FolderStorage(Storage):
                 if current and version not in (None, current.version):
                     raise Conflict(str(file))
                 file.unlink(missing_ok=True)
+
+    def purge(self, prefix: str) -> None:
+        folder = self.root / checked(prefix)
+        with _explained("delete", folder), suppress(FileNotFoundError, NotADirectoryError):
+            shutil.rmtree(folder)
 
     def list(self, prefix: str = "") -> list[Listed]:
         start = self.root / checked(prefix.rpartition("/")[0]) if "/" in prefix else self.root

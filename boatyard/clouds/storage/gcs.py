@@ -9,7 +9,7 @@ from typing import Any
 from boatyard.clouds.errors import AlreadyExists, NotFound, Stale, Unavailable
 from boatyard.clouds.google import Api, Google, Json
 from boatyard.clouds.retry import retrying
-from boatyard.clouds.storage.base import Conflict, Listed, Storage, Stored, checked
+from boatyard.clouds.storage.base import Conflict, Listed, NoBucket, Storage, Stored, checked
 from boatyard.errors import BoatyardError
 
 WRITE_ID = "boatyard-write"
@@ -42,7 +42,8 @@ class GcsStorage(Storage):
         # An unversioned bucket forgets a generation that is replaced between the two calls.
         return retrying(attempt, {NotFound: 10})
 
-    def write(self, path: str, data: bytes, *, replacing: str | None) -> str:
+    def write(self, path: str, data: bytes, *, replacing: str | None, secret: bool = False) -> str:
+        """Google encrypts every object, with the bucket's default key if the write names none."""
         from googleapiclient.http import MediaInMemoryUpload
 
         if replacing is not None and not replacing.isdecimal():
@@ -61,10 +62,7 @@ class GcsStorage(Storage):
         try:
             written = retrying(attempt, {Unavailable: 60})
         except NotFound as error:
-            raise BoatyardError(
-                f"Cannot write {self.url}/{path}: there is no bucket {self.bucket}. "
-                "Correct its name, or create it."
-            ) from error
+            raise NoBucket(f"{self.url}/{path}", self.bucket) from error
         except Stale as error:
             # If the answer to a write is lost, its retry fails against the write itself.
             written = self._describe(path)
@@ -78,6 +76,11 @@ class GcsStorage(Storage):
         except Stale as error:
             if self._describe(path):
                 raise Conflict(f"{self.url}/{path}") from error
+
+    def purge(self, prefix: str) -> None:
+        versions = self._listing("items", prefix=f"{self._name(prefix)}/", versions=True)
+        for name, generation in [(item["name"], item["generation"]) for item in versions]:
+            self._api.call("objects.delete", bucket=self.bucket, object=name, generation=generation)
 
     def list(self, prefix: str = "") -> list[Listed]:
         return [
@@ -135,7 +138,7 @@ class GcsStorage(Storage):
     def _describe(self, path: str) -> Json:
         return self._api.get("objects.get", **self._at(path)) or {}
 
-    def _listing(self, member: str, **request: str) -> Iterator[Any]:
+    def _listing(self, member: str, **request: str | bool) -> Iterator[Any]:
         try:
             yield from self._api.all("objects.list", member, bucket=self.bucket, **request)
         except NotFound:

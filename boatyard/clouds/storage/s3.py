@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from boatyard.clouds.aws import Aws, Service
-from boatyard.clouds.errors import CloudError
-from boatyard.clouds.storage.base import Conflict, Listed, Storage, Stored, checked
+from boatyard.clouds.errors import AccessDenied, CloudError
+from boatyard.clouds.storage.base import Conflict, Listed, NoBucket, Storage, Stored, checked
 from boatyard.errors import BoatyardError
 
 # A HEAD response has no body, so its code is the bare status.
@@ -41,7 +41,7 @@ class S3Storage(Storage):
             raise
         return Stored(self._body(response, path), response["ETag"])
 
-    def write(self, path: str, data: bytes, *, replacing: str | None) -> str:
+    def write(self, path: str, data: bytes, *, replacing: str | None, secret: bool = False) -> str:
         condition = {"IfNoneMatch": "*"} if replacing is None else {"IfMatch": replacing}
         write_id = uuid.uuid4().hex
         try:
@@ -51,13 +51,11 @@ class S3Storage(Storage):
                 Body=data,
                 Metadata={WRITE_ID: write_id},
                 **condition,
+                **(self._encryption() if secret else {}),
             )
         except CloudError as error:
             if error.code == "NoSuchBucket":
-                raise BoatyardError(
-                    f"Cannot write {self.url}/{path}: there is no bucket {self.bucket}. "
-                    "Correct its name, or create it."
-                ) from error
+                raise NoBucket(f"{self.url}/{path}", self.bucket) from error
             if error.code not in LOST_RACE:
                 raise
             # If the answer to a write is lost, its retry fails against the write itself.
@@ -75,6 +73,22 @@ class S3Storage(Storage):
                 raise
             if self._head(path):
                 raise Conflict(f"{self.url}/{path}") from error
+
+    def purge(self, prefix: str) -> None:
+        start = f"{self._key(prefix)}/"
+        page: dict[str, Any] = {"IsTruncated": True}
+        # What a page listed is gone by the next request, so that needs no marker.
+        while page.get("IsTruncated"):
+            try:
+                page = self._s3.list_object_versions(Bucket=self.bucket, Prefix=start)
+            except CloudError as error:
+                if error.code == "NoSuchBucket":
+                    return
+                raise
+            for entry in (*page.get("Versions", ()), *page.get("DeleteMarkers", ())):
+                self._s3.delete_object(
+                    Bucket=self.bucket, Key=entry["Key"], VersionId=entry["VersionId"]
+                )
 
     def list(self, prefix: str = "") -> list[Listed]:
         return [
@@ -136,6 +150,20 @@ class S3Storage(Storage):
 
     def _key(self, path: str) -> str:
         return self._start + checked(path)
+
+    def _encryption(self) -> dict[str, str]:
+        """Asking for encryption overrides the bucket's default, which may be a KMS key."""
+        try:
+            reply = self._s3.get_bucket_encryption(Bucket=self.bucket)
+        except AccessDenied:
+            return {}  # On AWS itself, every bucket has had a default since 2023.
+        except CloudError as error:
+            if error.code != "ServerSideEncryptionConfigurationNotFoundError":
+                raise
+            reply = {}
+        rules = reply.get("ServerSideEncryptionConfiguration", {}).get("Rules", ())
+        has_default = any("ApplyServerSideEncryptionByDefault" in rule for rule in rules)
+        return {} if has_default else {"ServerSideEncryption": "AES256"}
 
     def _body(self, response: dict[str, Any], path: str) -> bytes:
         from botocore.exceptions import BotoCoreError

@@ -1,0 +1,26 @@
+"""Every stored object says which format it has, and a newer one is refused."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from boatyard.errors import BoatyardError
+
+
+def check_format(place: str, found: int, known: int) -> None:
+    if found > known:
+        raise BoatyardError(
+            f"{place} has format {found}, and this boatyard reads format {known}. Upgrade boatyard."
+        )
+
+
+@contextmanager
+def stored_json(place: str, data: bytes, known: int, *, if_damaged: str) -> Iterator[Any]:
+    """The object's content. A member that the block finds missing or ill-typed is damage too."""
+    try:
+        content = json.loads(data)
+        check_format(place, content["format"], known)
+        yield content
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise BoatyardError(f"{place} is damaged ({error!r}). {if_damaged}") from error
