@@ -1,0 +1,155 @@
+"""The access that a spec needs, from what its kinds declare. This is pure, like compiling."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from boatyard.clouds import permissions_google as google
+from boatyard.clouds.permissions import expand
+from boatyard.cloudup.platforms import PLATFORMS
+from boatyard.spec.spec import BaseSpec
+from boatyard.tasks.graph import TaskGraph
+from boatyard.tasks.lifecycle import Lifecycle
+from boatyard.tasks.task import LookUp, Task, fields_of
+
+S3_BUCKET_CREATION = expand(
+    "s3:CreateBucket PutBucketVersioning PutBucketPublicAccessBlock PutEncryptionConfiguration"
+)
+SERVICE_LINKED = ["autoscaling.amazonaws.com", "elasticloadbalancing.amazonaws.com"]
+RECORD_NAMES = "route53:ChangeResourceRecordSetsNormalizedRecordNames"
+
+
+@dataclass(frozen=True)
+class Needs:
+    spec: BaseSpec
+    graph: TaskGraph
+    folders: tuple[str, ...]
+    """The URLs of the folders that hold the lock, the ledger and the stored spec."""
+    read_only: bool
+
+    @property
+    def reads(self) -> set[str]:
+        return {call for kind in self._listed_kinds() for call in kind.declared("reads")}
+
+    @property
+    def writes(self) -> set[str]:
+        if self.read_only:
+            return set()
+        kinds = {type(node.task) for node in self.graph if node.lifecycle.writes}
+        return {one for k in kinds for one in k.declared("writes") | k.declared("also_needs")}
+
+    def folders_in(self, scheme: str) -> list[str]:
+        """As `BUCKET/PREFIX`."""
+        start = f"{scheme}://"
+        return sorted({url.removeprefix(start) for url in self.folders if url.startswith(start)})
+
+    def names(self, kind: str) -> list[str]:
+        tasks = (node.task for node in self.graph if node.task.kind() == kind)
+        return sorted({task.key_fields["name"] for task in tasks})
+
+    def _listed_kinds(self) -> set[type[Task]]:
+        """What a run may prune, checks or needs an id from, and the parents of those."""
+        graph = self.graph
+        listed = {
+            kind
+            for kind in PLATFORMS[self.spec.cloud].kinds
+            if graph.lifecycle_of(kind).writes and not issubclass(kind, LookUp)
+        }
+        for node in graph:
+            if node.lifecycle is not Lifecycle.IGNORE and not isinstance(node.task, LookUp):
+                listed.update(type(graph[key].task) for key in (node.task.key, *node.refers_to))
+        while parents := _referred_to(listed) - listed:
+            listed |= parents
+        return listed
+
+
+def _referred_to(kinds: Iterable[type[Task]]) -> set[type[Task]]:
+    others = (other for kind in kinds for own in fields_of(kind) for other in own.refers_to)
+    return {other for other in others if issubclass(other, Task) and not issubclass(other, LookUp)}
+
+
+def google_permissions(needs: Needs) -> list[str]:
+    calls = needs.reads | needs.writes
+    if needs.folders_in("gs"):
+        calls |= (
+            google.STORAGE_READS
+            if needs.read_only
+            else google.STORAGE_READS | google.STORAGE_WRITES
+        )
+    if needs.spec.config_base.startswith("gs://") and not needs.read_only:
+        calls |= google.BUCKET_CREATION
+    return sorted(google.permissions_for(calls) | google.polling_for(needs.writes))
+
+
+def aws_policy(needs: Needs) -> dict[str, Any]:
+    """Actions that are limited in the same way share a statement, which keeps the policy short."""
+    reads = needs.reads
+    # STS answers this one for anybody.
+    calls = (reads | needs.writes) - {"sts:GetCallerIdentity"}
+    limited = [
+        (call.replace("elbv2:", "elasticloadbalancing:"), _limit(call, needs, reads=call in reads))
+        for call in sorted(calls)
+    ]
+    statements: dict[str, dict[str, Any]] = {}
+    for action, limit in [*limited, *_s3_actions(needs)]:
+        if limit["Resource"]:
+            empty = {"Effect": "Allow", "Action": [], **limit}
+            statements.setdefault(json.dumps(limit), empty)["Action"].append(action)
+    return {"Version": "2012-10-17", "Statement": list(statements.values())}
+
+
+def _limit(call: str, needs: Needs, *, reads: bool) -> dict[str, Any]:
+    service, _, action = call.partition(":")
+    region = needs.spec.region
+
+    def on(resources: Iterable[str]) -> dict[str, Any]:
+        place = "" if service == "iam" else region
+        return {"Resource": [f"arn:*:{service}:{place}:*:{one}" for one in resources]}
+
+    def where(test: str, key: str, value: object) -> dict[str, Any]:
+        return {"Resource": "*", "Condition": {test: {key: value}}}
+
+    match service:
+        case "ssm":
+            return on(f"parameter/{name.lstrip('/')}" for name in needs.names("ImageParameter"))
+        # Discovery also reads what only might be the cluster's, to see whose it is.
+        case "iam" | "route53" if reads:
+            return {"Resource": "*"}
+        case "iam" if action == "CreateServiceLinkedRole":
+            return where("StringEquals", "iam:AWSServiceName", SERVICE_LINKED)
+        case "iam":
+            roles = (f"role/{name}" for name in needs.names("IAMRole"))
+            profiles = (f"instance-profile/{name}" for name in needs.names("IAMInstanceProfile"))
+            return on([*roles, *profiles])
+        case "route53":
+            names = [name.lower().rstrip(".") for name in needs.names("DNSName")]
+            return where("ForAllValues:StringEquals", RECORD_NAMES, names)
+        case "autoscaling" if not reads:
+            return on([f"autoScalingGroup:*:autoScalingGroupName/*.{needs.spec.name}"])
+        case "events" if not reads:
+            return on(f"rule/{name}" for name in needs.names("EventBridgeRule"))
+        case "sqs" if not reads:
+            return on(needs.names("SQS"))
+    return where("StringEquals", "aws:RequestedRegion", region)
+
+
+def _s3_actions(needs: Needs) -> Iterator[tuple[str, dict[str, Any]]]:
+    folders = needs.folders_in("s3")
+    objects = {"Resource": [f"arn:*:s3:::{folder}/*" for folder in folders]}
+    yield "s3:GetObject", objects
+    # With a limit on the prefix, S3 would say "denied" of an object or a bucket that is missing.
+    yield "s3:ListBucket", _buckets(folders)
+    if not needs.read_only:
+        yield "s3:PutObject", objects
+        yield "s3:DeleteObject", objects
+        yield "s3:DeleteObjectVersion", objects
+        yield "s3:ListBucketVersions", _buckets(folders)
+        yield "s3:GetEncryptionConfiguration", _buckets(folders)
+        if (base := needs.spec.config_base).startswith("s3://"):
+            for action in sorted(S3_BUCKET_CREATION):
+                yield action, _buckets([base.removeprefix("s3://")])
+
+
+def _buckets(folders: Iterable[str]) -> dict[str, Any]:
+    return {"Resource": sorted({f"arn:*:s3:::{folder.partition('/')[0]}" for folder in folders})}
