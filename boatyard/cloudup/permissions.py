@@ -15,6 +15,7 @@ from boatyard.tasks.task import LookUp, Task, fields_of
 
 S3_BUCKET_CREATION = expand(
     "s3:CreateBucket PutBucketVersioning PutBucketPublicAccessBlock PutEncryptionConfiguration"
+    " TagResource GetBucketTagging GetBucketVersioning"
 )
 SERVICE_LINKED = ["autoscaling.amazonaws.com", "elasticloadbalancing.amazonaws.com"]
 RECORD_NAMES = "route53:ChangeResourceRecordSetsNormalizedRecordNames"

@@ -15,6 +15,7 @@ from boatyard.errors import BoatyardError
 MISSING = {"NoSuchKey", "NoSuchBucket", "404"}
 LOST_RACE = {"PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey"}
 WRITE_ID = "boatyard-write"
+MADE_BY_US = {"Key": "boatyard.io/created-by", "Value": "boatyard"}
 
 
 @dataclass(frozen=True)
@@ -110,20 +111,10 @@ class S3Storage(Storage):
         return True
 
     def create(self) -> None:
-        if self.exists():
+        if not self.exists():
+            self._create_bucket()
+        elif not self._is_half_made():
             return
-        # S3 refuses to be told its own default region.
-        place = {"CreateBucketConfiguration": {"LocationConstraint": self.aws.region}}
-        try:
-            self._s3.create_bucket(
-                Bucket=self.bucket, **({} if self.aws.region == "us-east-1" else place)
-            )
-        except CloudError as error:
-            if error.code != "BucketAlreadyOwnedByYou":
-                raise
-        self._s3.put_bucket_versioning(
-            Bucket=self.bucket, VersioningConfiguration={"Status": "Enabled"}
-        )
         self._s3.put_public_access_block(
             Bucket=self.bucket,
             PublicAccessBlockConfiguration={
@@ -139,6 +130,33 @@ class S3Storage(Storage):
                 "Rules": [{"ApplyServerSideEncryptionByDefault": {"SSEAlgorithm": "AES256"}}]
             },
         )
+        # Last, since it can be suspended but never unset, and so shows that the rest was done.
+        self._s3.put_bucket_versioning(
+            Bucket=self.bucket, VersioningConfiguration={"Status": "Enabled"}
+        )
+
+    def _create_bucket(self) -> None:
+        # S3 refuses to be told its own default region.
+        place = {} if self.aws.region == "us-east-1" else {"LocationConstraint": self.aws.region}
+        try:
+            self._s3.create_bucket(
+                Bucket=self.bucket, CreateBucketConfiguration={**place, "Tags": [MADE_BY_US]}
+            )
+        except CloudError as error:
+            if error.code != "BucketAlreadyOwnedByYou":
+                raise
+
+    def _is_half_made(self) -> bool:
+        """Whether a run made the bucket, and ended before it had set it up."""
+        try:
+            if "Status" in self._s3.get_bucket_versioning(Bucket=self.bucket):
+                return False
+            return MADE_BY_US in self._s3.get_bucket_tagging(Bucket=self.bucket)["TagSet"]
+        except CloudError as error:
+            # Someone who may only use a bucket's objects could not set it up either.
+            if error.code in ("NoSuchTagSet", "AccessDenied"):
+                return False
+            raise
 
     @property
     def _s3(self) -> Service:
