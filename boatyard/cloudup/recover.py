@@ -145,6 +145,8 @@ def _is_ours(discovery: Discovery, change: Change, found: Resource, *, as_wanted
     # The ledger lists it since before the first call, and so cannot tell who made it.
     if as_wanted or (change.found and not differences(found.task, change.found.task)):
         return True
-    kinds = (kind for own in fields_of(change.kind) if own.has(PARENT) for kind in own.refers_to)
-    parents: list[Resource] = [parent for kind in kinds for parent in discovery.found(kind)]
+    kinds: list[type[Task]] = [
+        kind for own in fields_of(change.kind) if own.has(PARENT) for kind in own.refers_to
+    ]
+    parents = [parent for kind in kinds for parent in discovery.found(kind)]
     return Inventory([found, *parents], discovery.owner, discovery.ledger).has_our_parent(found)
