@@ -51,6 +51,7 @@ class Job:
     spec: BaseSpec
     options: Options
     make_plan: Callable[[], Run]
+    before_showing: Callable[[Run], object] = lambda _: None
     before_apply: Callable[[Run], object] = lambda _: None
     """Called once the plan is shown and, if it has changes, the lock is held."""
     after_success: Callable[[Run], object] = lambda _: None
@@ -61,6 +62,7 @@ def execute(job: Job, *, yes: bool, output: str, lock_timeout: float) -> Run:
     """Raises unless the preview was shown, or every change was made."""
     if not yes:
         run = job.make_plan()
+        job.before_showing(run)
         _print_json(_show(run, output), output)
         warn(run.plan.guards)
         if run.plan.changes and output == "text":
@@ -81,7 +83,10 @@ def execute(job: Job, *, yes: bool, output: str, lock_timeout: float) -> Run:
     with stopping_on_signal(job.options.stop):
         try:
             run = writer.plan(job.make_plan)
+            job.before_showing(run)
             _apply(job, run, writer, output)
+            if job.ends_the_cluster:
+                run.forget_cluster()
             job.after_success(run)
             cluster_is_gone = job.ends_the_cluster
         finally:
@@ -89,10 +94,14 @@ def execute(job: Job, *, yes: bool, output: str, lock_timeout: float) -> Run:
     return run
 
 
+def show_plan(plan: dict[str, Any], output: str) -> None:
+    _print_text(plan, output)
+    _print_json(plan, output)
+
+
 def _show(run: Run, output: str) -> dict[str, Any]:
     plan = run.plan.to_json()
-    if output == "text":
-        click.echo("\n".join(preview_lines(plan)), color=False if os.getenv("NO_COLOR") else None)
+    _print_text(plan, output)
     # The spec's own warnings were printed when it was read.
     warn([printable(one) for one in run.plan.warnings if one not in run.spec.warnings])
     return plan
@@ -116,6 +125,11 @@ def _apply(job: Job, run: Run, writer: Writer, output: str) -> None:
         raise BoatyardError(_failure_report(why, result))
     if outcome.done:
         click.echo(f"Made {_count(len(outcome.done), 'change')}.", err=True)
+
+
+def _print_text(plan: dict[str, Any], output: str) -> None:
+    if output == "text":
+        click.echo("\n".join(preview_lines(plan)), color=False if os.getenv("NO_COLOR") else None)
 
 
 def _print_json(plan: dict[str, Any], output: str) -> None:

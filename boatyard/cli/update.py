@@ -18,10 +18,13 @@ from boatyard.cli.execute import (
 from boatyard.cli.lifecycle_options import lifecycle_options
 from boatyard.cli.nouns import Nouns
 from boatyard.cli.options import Selection, cluster_options
+from boatyard.errors import BoatyardError
 from boatyard.tasks.lifecycle import Lifecycles
 
 if TYPE_CHECKING:
+    from boatyard.cloudup.saved_plan import Flags
     from boatyard.spec.spec import BaseSpec
+    from boatyard.state.documents import Document
 
 
 @click.group(cls=Nouns)
@@ -59,7 +62,24 @@ def update() -> None:
     metavar="KEY",
     help="Allow replacing or deleting this resource, which holds data. Repeatable.",
 )
+@click.option(
+    "--allow-group-deletion",
+    is_flag=True,
+    help="Allow deleting over a third of the instance groups, or the last node group.",
+)
 @click.option("--refresh-images", is_flag=True, help="Move to the newest image behind each name.")
+@click.option(
+    "--save-plan",
+    type=click.Path(path_type=Path, dir_okay=False),
+    metavar="FILE",
+    help="Also write the plan to a file, for --plan.",
+)
+@click.option(
+    "--plan",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Check that a saved plan still holds. With --yes, apply it if it does.",
+)
 def cluster(
     selection: Selection,
     lifecycles: Lifecycles,
@@ -70,7 +90,10 @@ def cluster(
     output: str,
     detailed_exitcode: bool,
     allow_data_loss: tuple[str, ...],
+    allow_group_deletion: bool,
     refresh_images: bool,
+    save_plan: Path | None,
+    plan: Path | None,
 ) -> int:
     """Show what would change in the cloud. With --yes, change it.
 
@@ -78,35 +101,86 @@ def cluster(
     Examples:
       boatyard update cluster -f cluster.yaml
       boatyard update cluster -f cluster.yaml --yes
+      boatyard update cluster -f cluster.yaml --save-plan dev.plan
+      boatyard update cluster --plan dev.plan --yes
       boatyard update cluster dev.example.com --target terraform --out infra
     """
     if target == "direct" and out:
         raise click.UsageError("--out needs --target terraform.")
     if target == "terraform" and (detailed_exitcode or output != "text"):
         raise click.UsageError("-o and --detailed-exitcode are for plans, not --target terraform.")
-    spec = selection.load()
+    if target == "terraform" and (save_plan or plan):
+        raise click.UsageError("--save-plan and --plan are not for --target terraform.")
+    if save_plan and (yes or plan):
+        raise click.UsageError("--save-plan saves a new preview. Leave out --yes and --plan.")
     if target == "terraform":
+        spec = selection.load()
+        if yes and not allow_group_deletion:
+            _check_stored_groups(selection, spec)
         _write_terraform(selection, spec, lifecycles, out or Path("out/terraform"), yes=yes)
         return 0
 
+    from boatyard.cli import saved_plans
+    from boatyard.cloudup.saved_plan import Flags, SavedPlan
+
+    flags = Flags(
+        phase=lifecycles.phase,
+        lifecycle_overrides=dict(lifecycles.overrides),
+        refresh_images=refresh_images,
+        allow_data_loss=list(allow_data_loss),
+        allow_group_deletion=allow_group_deletion,
+        allow_unsupported=selection.allow_unsupported,
+    )
+    if plan:
+        saved = SavedPlan.read(plan)
+        flags = saved_plans.flags_for(saved, flags)
+        job = _job(saved_plans.selection_for(saved, selection, flags), flags)
+        job = saved_plans.held_to(saved, plan, job, yes=yes, output=output)
+    else:
+        job = _job(selection, flags)
+    run = execute(job, yes=yes, output=output, lock_timeout=lock_timeout)
+    if save_plan:
+        saved_plans.save(save_plan, run, flags, selection)
+    return 2 if detailed_exitcode and run.plan.changes else 0
+
+
+def _job(selection: Selection, flags: Flags) -> Job:
     from boatyard.cloudup.run import Options, plan_update
 
+    spec = selection.load()
     selection.check_against_store(spec)
     options = Options(
-        lifecycles=lifecycles,
-        allow_data_loss=allow_data_loss,
-        refresh_images=refresh_images,
+        lifecycles=Lifecycles(flags.phase, flags.lifecycle_overrides),
+        allow_data_loss=flags.allow_data_loss,
+        allow_group_deletion=flags.allow_group_deletion,
+        refresh_images=flags.refresh_images,
         store_folder=selection.store.folder(spec.name),
     )
-    job = Job(
+    return Job(
         spec=spec,
         options=options,
-        make_plan=lambda: plan_update(spec, options),
+        make_plan=lambda: plan_update(spec, options, _replaced_documents(selection, spec)),
         # Stored first, so that an apply that fails half way can be finished or deleted by name.
         before_apply=lambda _: selection.make_current(spec),
     )
-    run = execute(job, yes=yes, output=output, lock_timeout=lock_timeout)
-    return 2 if detailed_exitcode and run.plan.changes else 0
+
+
+def _replaced_documents(selection: Selection, spec: BaseSpec) -> list[Document]:
+    """The stored documents whose place the -f files would take."""
+    if not selection.files:
+        return []
+    snapshot = selection.store.snapshot(spec.name)
+    try:
+        return snapshot.documents
+    except BoatyardError:
+        return []  # Text that is no longer YAML must stay repairable.
+
+
+def _check_stored_groups(selection: Selection, spec: BaseSpec) -> None:
+    from boatyard.cloudup.guards import stored_group_guards
+
+    if guards := stored_group_guards(spec, _replaced_documents(selection, spec)):
+        raise BoatyardError("\n".join(guards))
 
 
 def _write_terraform(

@@ -20,6 +20,8 @@ class Platform:
     """Also the name of its folders under `model` and `tasks`."""
     connect: Callable[[BaseSpec, threading.Event | None], Any]
     """Makes the `cloud` that its kinds are called with. It sends no call once the event is set."""
+    account: Callable[[Any], dict[str, str]]
+    """Asks that `cloud` whose resources it works on, in the cloud's own word for that."""
     provider: str
     """Terraform's provider, which is `hashicorp/PROVIDER`."""
     provider_versions: str
@@ -38,6 +40,7 @@ PLATFORMS = {
     "aws": Platform(
         name="aws",
         connect=lambda spec, stop: Aws(spec.region, stop),
+        account=lambda aws: {"account": aws.sts.get_caller_identity()["Account"]},
         provider="aws",
         provider_versions=">= 6.0.0, < 7.0.0",
         provider_settings=lambda spec: {"region": spec.region},
@@ -46,6 +49,7 @@ PLATFORMS = {
         name: Platform(
             name=name,
             connect=lambda spec, stop: Google(spec.project, stop),
+            account=lambda google: {"project": google.project},
             provider="google",
             provider_versions=">= 7.0.0, < 8.0.0",
             provider_settings=lambda spec: {"project": spec.project, "region": spec.region},

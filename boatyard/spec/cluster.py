@@ -158,6 +158,7 @@ class Cluster(Model):
     node_termination_handler: Annotated[NodeTerminationHandler, AWS] = Field(
         default_factory=NodeTerminationHandler
     )
+    deletion_protection: bool = False  # boatyard's own
     channel: Annotated[str, v.only("stable")] = "stable"
     authorization: Authorization = Field(default_factory=Authorization)
     networking: Networking = Field(default_factory=Networking)

@@ -225,6 +225,7 @@ class ContainerCluster(Resource):
     private_cluster_config: PrivateClusterConfig = Field(default_factory=PrivateClusterConfig)
     workload_identity_config: WorkloadIdentityConfig = Field(default_factory=WorkloadIdentityConfig)
     resource_labels: dict[str, str] = Field(default_factory=dict)
+    deletion_protection: bool = False  # boatyard's own
 
     @property
     def pod_cidr(self) -> str | None:

@@ -55,6 +55,10 @@ class AutoscalingGroup(TaggedTask):
     metrics: Annotated[tuple[str, ...], SET] = ()
     target_groups: Annotated[tuple[str, ...], SET, SUBSET, RefTo(TargetGroup)] = ()
 
+    @property
+    def instance_group(self) -> str:
+        return self.tags.get("kops.k8s.io/instancegroup", self.name)
+
     def known(self) -> Attributes:
         return {"id": self.name, "name": self.name}
 

@@ -39,6 +39,10 @@ class InstanceGroupManager(ComputeTask):
     update_policy: str = "OPPORTUNISTIC"
     """With this one, a new template restarts nothing."""
 
+    @property
+    def instance_group(self) -> str:
+        return self.base_instance_name
+
     def known(self) -> Attributes:
         group = f"projects/{self.project}/zones/{self.location}/instanceGroups/{self.name}"
         return {**super().known(), "instance_group": group}

@@ -35,6 +35,10 @@ class ContainerNodePool(Nodes):
     max_pods_per_node: Annotated[int | None, IMMUTABLE] = None
 
     @property
+    def instance_group(self) -> str:
+        return self.name
+
+    @property
     def path(self) -> str:
         return f"{self.cluster}/nodePools/{self.name}"
 
