@@ -20,6 +20,8 @@ def pytest_configure(config):
     os.environ.update(hidden)
     # The local clouds list at once what they have made, unless a test puts a proxy in between.
     os.environ["BOATYARD_SETTLE_SECONDS"] = "0"
+    # So every test also fails when a kind makes a call that it did not declare.
+    os.environ["BOATYARD_CHECK_CALLS"] = "1"
 
 
 def _failed_if_skipped_in_ci(report):

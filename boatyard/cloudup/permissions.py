@@ -1,22 +1,24 @@
 """The access that a spec needs, from what its kinds declare. This is pure, like compiling."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from boatyard.clouds import permissions_google as google
 from boatyard.clouds.permissions import expand
-from boatyard.cloudup.platforms import PLATFORMS
 from boatyard.spec.spec import BaseSpec
 from boatyard.tasks.graph import TaskGraph
 from boatyard.tasks.lifecycle import Lifecycle
+from boatyard.tasks.registry import kinds_of
 from boatyard.tasks.task import LookUp, Task, fields_of
 
 S3_BUCKET_CREATION = expand(
     "s3:CreateBucket PutBucketVersioning PutBucketPublicAccessBlock PutEncryptionConfiguration"
     " TagResource GetBucketTagging GetBucketVersioning"
 )
+LONGEST_POLICY = 6144
 SERVICE_LINKED = ["autoscaling.amazonaws.com", "elasticloadbalancing.amazonaws.com"]
 RECORD_NAMES = "route53:ChangeResourceRecordSetsNormalizedRecordNames"
 
@@ -38,6 +40,8 @@ class Needs:
         if self.read_only:
             return set()
         kinds = {type(node.task) for node in self.graph if node.lifecycle.writes}
+        kinds |= self._left_behind_kinds()
+        kinds.update(kind for kind in self._pruned_kinds() if kind.deletion_only)
         return {one for k in kinds for one in k.declared("writes") | k.declared("also_needs")}
 
     def folders_in(self, scheme: str) -> list[str]:
@@ -49,24 +53,34 @@ class Needs:
         tasks = (node.task for node in self.graph if node.task.kind() == kind)
         return sorted({task.key_fields["name"] for task in tasks})
 
+    def _pruned_kinds(self) -> set[type[Task]]:
+        return {
+            kind
+            for kind in kinds_of(self.spec.cloud, deleting=True)
+            if self.graph.lifecycle_of(kind).writes and not issubclass(kind, LookUp)
+        }
+
+    def _left_behind_kinds(self) -> set[type[Task]]:
+        every = kinds_of(self.spec.cloud, deleting=True)
+        return {k for k in every if k.deletion_only and self.graph.lifecycle_of(k).writes}
+
     def _listed_kinds(self) -> set[type[Task]]:
         """What a run may prune, checks or needs an id from, and the parents of those."""
         graph = self.graph
-        listed = {
-            kind
-            for kind in PLATFORMS[self.spec.cloud].kinds
-            if graph.lifecycle_of(kind).writes and not issubclass(kind, LookUp)
-        }
+        listed = self._pruned_kinds()
         for node in graph:
             if node.lifecycle is not Lifecycle.IGNORE and not isinstance(node.task, LookUp):
                 listed.update(type(graph[key].task) for key in (node.task.key, *node.refers_to))
+        listed |= self._left_behind_kinds()
         while parents := _referred_to(listed) - listed:
             listed |= parents
         return listed
 
 
-def _referred_to(kinds: Iterable[type[Task]]) -> set[type[Task]]:
-    others = (other for kind in kinds for own in fields_of(kind) for other in own.refers_to)
+def _referred_to(kinds: set[type[Task]]) -> set[type[Task]]:
+    others = [other for kind in kinds for own in fields_of(kind) for other in own.refers_to]
+    # What Kubernetes left is known to be ours by its ties to these.
+    others += [other for k in kinds if k.deletion_only for other in (*k.outlives, *k.relies_on)]
     return {other for other in others if issubclass(other, Task) and not issubclass(other, LookUp)}
 
 
@@ -84,19 +98,33 @@ def google_permissions(needs: Needs) -> list[str]:
 
 
 def aws_policy(needs: Needs) -> dict[str, Any]:
+    policy = _policy(needs)
+    # IAM does not count white space.
+    if len(json.dumps(policy, separators=(",", ":"))) > LONGEST_POLICY:
+        for statement in policy["Statement"]:
+            short = (re.sub(r":Describe.*", ":Describe*", one) for one in statement["Action"])
+            statement["Action"] = sorted(set(short))
+    return policy
+
+
+def _policy(needs: Needs) -> dict[str, Any]:
     """Actions that are limited in the same way share a statement, which keeps the policy short."""
     reads = needs.reads
     # STS answers this one for anybody.
     calls = (reads | needs.writes) - {"sts:GetCallerIdentity"}
     limited = [
-        (call.replace("elbv2:", "elasticloadbalancing:"), _limit(call, needs, reads=call in reads))
+        (
+            re.sub(r"^elb(v2)?:", "elasticloadbalancing:", call),
+            _limit(call, needs, reads=call in reads),
+        )
         for call in sorted(calls)
     ]
     statements: dict[str, dict[str, Any]] = {}
     for action, limit in [*limited, *_s3_actions(needs)]:
         if limit["Resource"]:
             empty = {"Effect": "Allow", "Action": [], **limit}
-            statements.setdefault(json.dumps(limit), empty)["Action"].append(action)
+            statement = statements.setdefault(json.dumps(limit), empty)
+            statement["Action"] = sorted({*statement["Action"], action})
     return {"Version": "2012-10-17", "Statement": list(statements.values())}
 
 

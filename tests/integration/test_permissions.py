@@ -1,0 +1,188 @@
+"""`boatyard get permissions`, and the check that kinds make only the calls they declare."""
+
+import contextlib
+import json
+from dataclasses import dataclass
+from urllib.request import ProxyHandler, Request, build_opener
+
+import pytest
+
+from boatyard.clouds.aws import Aws
+from boatyard.clouds.google import Google
+from boatyard.clouds.permissions import UndeclaredCall
+from boatyard.cloudup.discover import Discovery, in_background
+from boatyard.tasks.graph import TaskGraph
+from boatyard.tasks.owner import Owner
+from boatyard.tasks.task import Task
+from tests.support.specs import EXAMPLES, edited
+
+PUBLIC, PRIVATE = EXAMPLES / "aws-public.yaml", EXAMPLES / "aws-private.yaml"
+# moto checks S3 by the names of its calls. These are the calls that AWS allows for each action.
+S3_CALLS = {
+    "s3:GetEncryptionConfiguration": ["s3:GetBucketEncryption"],
+    "s3:GetObject": ["s3:HeadObject"],
+    "s3:ListBucket": ["s3:HeadBucket", "s3:ListObjectsV2"],
+    "s3:ListBucketVersions": ["s3:ListObjectVersions"],
+    "s3:PutBucketPublicAccessBlock": ["s3:PutPublicAccessBlock"],
+    "s3:PutEncryptionConfiguration": ["s3:PutBucketEncryption"],
+}
+
+
+@pytest.fixture
+def printed(boatyard):
+    return lambda spec, *flags: boatyard("get", "permissions", "-f", spec, *flags)
+
+
+def by_action(result):
+    return {action: one for one in result.json()["Statement"] for action in one["Action"]}
+
+
+def discover(cloud, declared, call):
+    @dataclass(frozen=True, kw_only=True)
+    class Curious(Task):
+        reads = declared
+
+        @classmethod
+        def discover(cls, cloud, scope):
+            scope.each(call, [cloud])
+            return []
+
+    graph = TaskGraph(Owner.derive("dev.example.com", "nowhere"))
+    return Discovery(cloud, graph, in_background(lambda: None)).found(Curious)
+
+
+def test_an_undeclared_call_fails_on_aws(aws):
+    def call(cloud):
+        cloud.sqs.list_queues()
+
+    assert discover(Aws("us-east-1"), "sqs:GetQueueUrl ListQueues", call) == []
+    with pytest.raises(UndeclaredCall, match="Curious calls sqs:ListQueues"):
+        discover(Aws("us-east-1"), "sqs:GetQueueUrl", call)
+
+
+def test_an_undeclared_call_fails_on_google(google):
+    with pytest.raises(UndeclaredCall, match=r"Curious calls compute\.networks\.list"):
+        discover(Google("p"), "compute.networks.get", lambda g: g.compute.call("networks.list"))
+
+
+def test_an_undeclared_write_fails_an_apply(aws, boatyard, monkeypatch):
+    monkeypatch.setattr("boatyard.tasks.aws.vpc.VPC.writes", "")
+    result = boatyard("update", "cluster", "-f", PUBLIC, "--phase", "network", "--yes", code=1)
+    assert "VPC calls ec2:CreateVpc without declaring it" in result.out + result.err
+
+
+def test_the_policy_is_limited_to_the_cluster(printed):
+    allowed = by_action(printed(PRIVATE, "--state", "s3://team/specs"))
+    assert allowed["iam:PassRole"]["Resource"] == [
+        f"arn:*:iam::*:{kind}/{role}.prod.example.com"
+        for kind in ("role", "instance-profile")
+        for role in ("masters", "nodes")
+    ]
+    assert allowed["s3:PutObject"]["Resource"] == [
+        "arn:*:s3:::example-clusters/prod.example.com/boatyard/*",
+        "arn:*:s3:::team/specs/prod.example.com/boatyard/*",
+    ]
+    assert allowed["s3:CreateBucket"]["Resource"] == ["arn:*:s3:::example-clusters"]
+    assert allowed["sqs:DeleteQueue"]["Resource"] == ["arn:*:sqs:us-east-1:*:prod-example-com-nth"]
+    in_region = {"StringEquals": {"aws:RequestedRegion": "us-east-1"}}
+    assert allowed["ec2:DeleteVpc"]["Condition"] == in_region
+    assert '["api.prod.example.com"]' in json.dumps(allowed["route53:ChangeResourceRecordSets"])
+
+
+def test_the_policy_fits_a_managed_policy_even_with_a_long_name(boatyard):
+    spec = PRIVATE.read_text().replace("prod.example.com", f"{'p' * 50}.example.com")
+    policy = boatyard("get", "permissions", "-f", "-", "--state", "s3://team/specs", input=spec)
+    # IAM does not count white space.
+    assert len("".join(policy.out.split())) <= 6144
+
+
+def test_writes_follow_the_spec_and_the_lifecycles(printed):
+    assert "ec2:CreateNatGateway" in by_action(printed(PRIVATE))
+    public = by_action(printed(PUBLIC))
+    assert "ec2:CreateNatGateway" not in public
+    assert "ec2:DescribeNatGateways" in public
+    network = by_action(printed(PUBLIC, "--phase", "network"))
+    assert {action.partition(":")[0] for action in network} == {"ec2", "s3"}
+    kept = by_action(printed(PUBLIC, "--lifecycle-overrides", "IAMRole=ExistsAndValidates"))
+    assert "iam:ListRoles" in kept
+    assert "iam:CreateRole" not in kept
+
+
+def test_read_only_holds_only_reads(printed):
+    for action in by_action(printed(PRIVATE, "--read-only")):
+        assert action.partition(":")[2].startswith(("Describe", "Get", "List"))
+    for example in ("gce-ingress", "gke"):
+        verbs = {
+            permission.rpartition(".")[2]
+            for permission in printed(EXAMPLES / f"{example}.yaml", "--read-only").out.split()
+        }
+        assert {"list"} <= verbs <= {"get", "list", "getIamPolicy", "getFromFamily"}
+
+
+def test_google_gets_permissions_and_not_method_ids(printed):
+    gce = set(printed(EXAMPLES / "gce-private.yaml").out.split())
+    assert gce >= {
+        "compute.networks.create",
+        "compute.routers.update",
+        "compute.subnetworks.use",
+        "compute.zoneOperations.get",
+        "iam.serviceAccounts.actAs",
+        "resourcemanager.projects.setIamPolicy",
+        "storage.objects.create",
+    }
+    assert not [one for one in gce if one.endswith((".insert", ".patch", ".aggregatedList"))]
+    assert "compute.urlMaps.create" not in gce
+    gke = printed(EXAMPLES / "gke.yaml").out.split()
+    assert [one.removeprefix("container.") for one in gke if one.startswith("container.")] == [
+        *(f"clusters.{verb}" for verb in ("create", "delete", "get", "list", "update")),
+        "operations.get",
+    ]
+
+
+@pytest.fixture
+def holding(aws, monkeypatch):
+    """Inside it, the command may do only a policy's actions. moto knows no resource limits."""
+    iam = aws.client("iam")
+    iam.create_user(UserName="limited")
+    key = iam.create_access_key(UserName="limited")["AccessKey"]
+
+    def check_access_after(calls):
+        url, headers = f"{aws.url}/moto-api/reset-auth", {"Content-Type": "text/plain"}
+        build_opener(ProxyHandler({})).open(Request(url, calls, headers)).close()
+
+    @contextlib.contextmanager
+    def hold(result):
+        # moto validates the policy as it was printed.
+        iam.put_user_policy(UserName="limited", PolicyName="all", PolicyDocument=result.out)
+        actions = [one for name in by_action(result) for one in (name, *S3_CALLS.get(name, ()))]
+        statement = {"Effect": "Allow", "Action": actions, "Resource": "*"}
+        policy = json.dumps({"Version": "2012-10-17", "Statement": [statement]})
+        iam.put_user_policy(UserName="limited", PolicyName="all", PolicyDocument=policy)
+        with monkeypatch.context() as patch:
+            patch.setenv("AWS_ACCESS_KEY_ID", key["AccessKeyId"])
+            patch.setenv("AWS_SECRET_ACCESS_KEY", key["SecretAccessKey"])
+            check_access_after(b"0")
+            try:
+                yield
+            finally:
+                check_access_after(b"inf")
+
+    return hold
+
+
+def test_the_actions_suffice_and_the_read_only_ones_only_for_a_preview(
+    boatyard, printed, holding, tmp_path
+):
+    # While moto checks access, it refuses the signature of a Route 53 call from anybody.
+    no_dns = ("  networking:", "  topology: {dns: {type: None}}\n  networking:")
+    spec = tmp_path / "cluster.yaml"
+    spec.write_text(edited("aws-public", no_dns))
+    update = ("update", "cluster", "-f", spec)
+    with holding(printed(spec, "--phase", "network")):
+        boatyard(*update, "--phase", "network", "--yes")
+    with holding(printed(spec, "--read-only")):
+        boatyard(*update, "--detailed-exitcode", code=2)
+        assert "AccessDenied" in boatyard(*update, "--yes", code=1).err
+    with holding(printed(spec)):
+        boatyard(*update, "--yes")
+        boatyard("delete", "cluster", "dev.example.com", "--yes")
