@@ -13,6 +13,8 @@ from boatyard.cli.execute import (
 from boatyard.cli.lifecycle_options import lifecycle_options
 from boatyard.cli.nouns import Nouns
 from boatyard.cli.options import Selection, cluster_options, selection_options
+from boatyard.cli.whereabouts import load_leniently
+from boatyard.errors import BoatyardError
 from boatyard.tasks.lifecycle import Lifecycle, Lifecycles
 
 
@@ -28,6 +30,9 @@ def delete() -> None:
 
 @delete.command()
 @cluster_options
+@click.option(
+    "--delete-volumes", is_flag=True, help="Also delete the disks of its PersistentVolumes."
+)
 @yes_option
 @lock_timeout_option
 @lifecycle_options
@@ -36,32 +41,54 @@ def delete() -> None:
 def cluster(
     selection: Selection,
     lifecycles: Lifecycles,
+    delete_volumes: bool,
     yes: bool,
     lock_timeout: float,
     output: str,
     detailed_exitcode: bool,
 ) -> int:
-    """Show everything that the cluster owns. With --yes, delete it, and the stored spec.
+    """Show what goes and what stays. With --yes, delete the cluster and its stored spec.
 
     \b
     Example:
       boatyard delete cluster dev.example.com --yes
     """
-    from boatyard.cloudup.run import Options, plan_deletion
+    from boatyard.cloudup.deletion import plan_deletion
+    from boatyard.cloudup.run import Options
 
-    spec = selection.load()
+    spec = load_leniently(selection)
     selection.check_against_store(spec)
     options = Options(lifecycles=lifecycles, store_folder=selection.store.folder(spec.name))
     is_whole = lifecycles.phase is None and set(lifecycles.overrides.values()) <= {Lifecycle.SYNC}
     job = Job(
         spec=spec,
         options=options,
-        make_plan=lambda: plan_deletion(spec, options),
+        make_plan=lambda: plan_deletion(
+            spec, options, delete_volumes=delete_volumes, guards=_protection(selection, spec.name)
+        ),
         after_success=lambda _: selection.store.remove(spec.name) if is_whole else None,
         ends_the_cluster=is_whole,
     )
     run = execute(job, yes=yes, output=output, lock_timeout=lock_timeout)
     return 2 if detailed_exitcode and run.plan.changes else 0
+
+
+def _protection(selection: Selection, name: str) -> list[str]:
+    """Either spec protects, so that an older copy of the file cannot get around it."""
+    from boatyard.state.protection import deletion_protected
+    from boatyard.state.store import documents_of
+
+    for source in (selection.store.snapshot(name).source, *selection.files):
+        try:
+            protects = deletion_protected(one for one in documents_of(source) if one.name == name)
+        except BoatyardError:  # It is not YAML.
+            protects = "deletionProtection" in source.text
+        if protects:
+            return [
+                f"{name} has spec.deletionProtection in {source.name}. To delete the cluster, "
+                "first set it to false, and store that with `boatyard replace` or `boatyard edit`."
+            ]
+    return []
 
 
 @delete.command()

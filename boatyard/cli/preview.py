@@ -40,6 +40,11 @@ def preview_lines(plan: Json) -> Iterator[str]:
             yield "  Each of these that has tags also has:"
             yield from (f"      {line}" for one in common for line in _field(one, action))
             yield ""
+    if plan.get("stays"):
+        yield click.style("Will stay:", bold=True)
+        for stay in plan["stays"]:
+            yield f"  = {printable(stay['key'])}{_remark(stay)}: {stay['reason']}"
+        yield ""
     yield from plan.get("notes", ())
     yield click.style(summary(plan), bold=True)
 

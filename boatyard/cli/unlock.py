@@ -4,6 +4,7 @@ import click
 
 from boatyard.cli.options import Selection, cluster_options
 from boatyard.cli.preview import printable
+from boatyard.cli.whereabouts import load_leniently
 
 
 @click.command()
@@ -20,7 +21,7 @@ def unlock(selection: Selection) -> None:
     from boatyard.cloudup.run import Options, home_of
     from boatyard.state.lock import LockState, break_lock
 
-    spec = selection.load()
+    spec = load_leniently(selection)
     home = home_of(spec, Options(store_folder=selection.store.folder(spec.name)))
     state = LockState.read(home)
     if state.holder is None or not state.until:

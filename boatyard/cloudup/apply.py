@@ -7,9 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
-from boatyard.clouds.errors import AccessDenied, CloudError, SetupError, Stopped
+from boatyard.clouds.errors import AccessDenied, CloudError, InUse, SetupError, Stopped
 from boatyard.clouds.permissions import calling_as
 from boatyard.clouds.retry import STOP
+from boatyard.cloudup.blockers import with_blockers
 from boatyard.cloudup.discover import Discovery
 from boatyard.cloudup.plan import Change
 from boatyard.cloudup.recover import Recovery
@@ -161,7 +162,10 @@ class Executor:
     def _perform(self, change: Change, recovery: Recovery, *, deletes: bool) -> None:
         if deletes:
             assert change.found
-            recovery.delete(change.found)
+            try:
+                recovery.delete(change.found)
+            except InUse as error:
+                raise with_blockers(error, self._planned_with.cloud, change.found) from error
             return
         if change in self._undeletable:
             # The original is still there, so this half of its replacement would make a second.

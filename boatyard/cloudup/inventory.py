@@ -57,8 +57,15 @@ class Inventory:
     def keys(self) -> set[str]:
         return set(map(self.key, self.resources))
 
+    @functools.cached_property
+    def _cluster_exists(self) -> bool:
+        own = (found for found in self.resources if not found.task.deletion_only)
+        return any(found.owner == self._owner.id for found in own)
+
     def is_ours(self, found: Resource) -> bool:
         if found.task.shared:
+            return False
+        if found.task.deletion_only and not self._cluster_exists:
             return False
         if found.task.marked or found.owner is not None:
             return found.owner == self._owner.id

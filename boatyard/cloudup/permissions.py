@@ -40,7 +40,6 @@ class Needs:
         if self.read_only:
             return set()
         kinds = {type(node.task) for node in self.graph if node.lifecycle.writes}
-        kinds |= self._left_behind_kinds()
         kinds.update(kind for kind in self._pruned_kinds() if kind.deletion_only)
         return {one for k in kinds for one in k.declared("writes") | k.declared("also_needs")}
 
@@ -60,10 +59,6 @@ class Needs:
             if self.graph.lifecycle_of(kind).writes and not issubclass(kind, LookUp)
         }
 
-    def _left_behind_kinds(self) -> set[type[Task]]:
-        every = kinds_of(self.spec.cloud, deleting=True)
-        return {k for k in every if k.deletion_only and self.graph.lifecycle_of(k).writes}
-
     def _listed_kinds(self) -> set[type[Task]]:
         """What a run may prune, checks or needs an id from, and the parents of those."""
         graph = self.graph
@@ -71,7 +66,6 @@ class Needs:
         for node in graph:
             if node.lifecycle is not Lifecycle.IGNORE and not isinstance(node.task, LookUp):
                 listed.update(type(graph[key].task) for key in (node.task.key, *node.refers_to))
-        listed |= self._left_behind_kinds()
         while parents := _referred_to(listed) - listed:
             listed |= parents
         return listed

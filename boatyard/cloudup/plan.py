@@ -1,5 +1,6 @@
 """The plan: a list of changes, as a value. All that is shown of it comes from its JSON."""
 
+import dataclasses
 import enum
 from dataclasses import dataclass
 from typing import Any
@@ -58,6 +59,16 @@ class Change:
         return result
 
 
+@dataclass(frozen=True)
+class Stay:
+    """Something that outlives a deletion."""
+
+    kind: str
+    key: str
+    id: str
+    reason: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Plan:
     owner: Owner
@@ -68,6 +79,8 @@ class Plan:
     """What an apply would do beside the changes."""
     guards: tuple[str, ...] = ()
     """Why it will not be applied without another flag."""
+    stays: tuple[Stay, ...] | None = None
+    """Only when the cluster is deleted."""
 
     def to_json(self) -> dict[str, Any]:
         actions = [change.action for change in self.changes]
@@ -79,6 +92,7 @@ class Plan:
             "changes": [change.to_json() for change in self.changes],
             "warnings": list(self.warnings),
             "summary": {action.value: actions.count(action) for action in Action},
+            **({} if self.stays is None else {"stays": list(map(dataclasses.asdict, self.stays))}),
             **{name: items for name, items in optional.items() if items},
         }
 

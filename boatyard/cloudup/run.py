@@ -8,7 +8,7 @@ from typing import Any
 from boatyard.clouds.storage import Storage, open_storage
 from boatyard.cloudup import guards
 from boatyard.cloudup.apply import Executor, Observer, Outcome
-from boatyard.cloudup.compile import compile_spec, owner_of
+from boatyard.cloudup.compile import compile_spec
 from boatyard.cloudup.discover import Discovery, in_background
 from boatyard.cloudup.ledger import Ledger
 from boatyard.cloudup.plan import Action, Plan
@@ -20,6 +20,7 @@ from boatyard.state.documents import Document
 from boatyard.tasks.compare import entries_of
 from boatyard.tasks.graph import TaskGraph
 from boatyard.tasks.lifecycle import Lifecycles
+from boatyard.tasks.task import Task
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,12 +108,7 @@ class Run:
 def plan_update(spec: BaseSpec, options: Options, replacing: Sequence[Document] = ()) -> Run:
     """`replacing` is the stored spec, if this one is to take its place."""
     graph = compile_spec(spec, options.lifecycles)
-    return _plan(spec, graph, options, guarded=True, replacing=replacing)
-
-
-def plan_deletion(spec: BaseSpec, options: Options) -> Run:
-    """Deleting a cluster is a plan against the empty graph."""
-    return _plan(spec, TaskGraph(owner_of(spec), options.lifecycles), options, guarded=False)
+    return plan_graph(spec, graph, options, guarded=True, replacing=replacing)
 
 
 def plan_difference(before: BaseSpec, after: BaseSpec, options: Options) -> Run:
@@ -122,15 +118,16 @@ def plan_difference(before: BaseSpec, after: BaseSpec, options: Options) -> Run:
     edited = {key for key, _ in old_prints ^ new_prints}
     # The edit names what it removes, so no group goes by accident.
     options = replace(options, allow_group_deletion=True)
-    return _plan(after, new, options, guarded=True, only=edited)
+    return plan_graph(after, new, options, guarded=True, only=edited)
 
 
-def _plan(
+def plan_graph(
     spec: BaseSpec,
     graph: TaskGraph,
     options: Options,
     *,
     guarded: bool,
+    kinds: Sequence[type[Task]] = (),
     only: set[str] | None = None,
     replacing: Sequence[Document] = (),
 ) -> Run:
@@ -138,7 +135,7 @@ def _plan(
     cloud = platform.connect(spec, options.stop)
     home = home_of(spec, options)
     discovery = Discovery(cloud, graph, in_background(lambda: Ledger.read(home)))
-    kinds = platform.kinds
+    kinds = kinds or platform.kinds
     listing = in_background(lambda: Planner(graph, kinds, discovery, unpin=options.refresh_images))
     place = {**platform.account(cloud), "region": spec.region}
     if moves := guards.moves(spec.name, discovery.ledger.place, place):

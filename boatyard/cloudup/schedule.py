@@ -51,9 +51,8 @@ class Schedule:
                 if user in self._deletes and user is not found:
                     self.order.add_edge(self._deletes[user], step)
         for kind, steps in by_kind.items():
-            self._between(
-                steps, [step for other in kind.relies_on for step in by_kind.get(other, ())]
-            )
+            self._between([s for other in kind.outlives for s in by_kind.get(other, ())], steps)
+            self._between(steps, [s for other in kind.relies_on for s in by_kind.get(other, ())])
 
     def _clear_the_way(self) -> dict[Resource, Step]:
         """Delete first what holds a name or a range that a new resource needs, and return it."""

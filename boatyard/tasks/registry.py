@@ -8,7 +8,7 @@ from boatyard.tasks.task import Task
 
 
 @functools.cache
-def kinds_of(platform: str) -> tuple[type[Task], ...]:
+def kinds_of(platform: str, *, deleting: bool = False) -> tuple[type[Task], ...]:
     package = importlib.import_module(f"boatyard.tasks.{platform}")
     kinds = []
     for listed in pkgutil.iter_modules(package.__path__):
@@ -16,8 +16,9 @@ def kinds_of(platform: str) -> tuple[type[Task], ...]:
         if listed.name == "base":
             continue
         module = importlib.import_module(f"{package.__name__}.{listed.name}")
-        for value in vars(module).values():
+        for name, value in vars(module).items():
             is_task = isinstance(value, type) and issubclass(value, Task)
-            if is_task and value.__module__ == module.__name__:
+            if is_task and value.__module__ == module.__name__ and not name.startswith("_"):
                 kinds.append(value)
+    kinds = [kind for kind in kinds if deleting or not kind.deletion_only]
     return tuple(sorted(kinds, key=lambda kind: kind.kind()))

@@ -94,6 +94,10 @@ class Task:
     """Whether a replacement can stand beside the original, which then goes once it is unused."""
     relies_on: ClassVar[tuple[type["Task"], ...]] = ()
     """Kinds that it needs without naming them, and that are therefore deleted after it."""
+    outlives: ClassVar[tuple[type["Task"], ...]] = ()
+    """Kinds that are deleted before it, and that do not know of it."""
+    deletion_only: ClassVar[bool] = False
+    """Whether the running cluster makes it, so that only `delete cluster` ever lists it."""
     reads: ClassVar[str] = ""
     """The calls that `discover` makes, as in `ec2:DescribeVpcs DescribeVpcAttribute`."""
     writes: ClassVar[str] = ""
@@ -179,6 +183,11 @@ class Task:
     @classmethod
     def delete(cls, cloud: Any, found: Found[Self]) -> None:
         raise NotImplementedError
+
+    @classmethod
+    def blockers(cls, cloud: Any, found: Found[Any]) -> Iterable[str]:
+        """What is using it, each with its id, description and owner, when `delete` is refused."""
+        return ()
 
     def terraform(self) -> Resource | None:
         """The resource that Terraform makes in our place."""

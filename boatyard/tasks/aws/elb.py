@@ -28,7 +28,7 @@ def of_cluster(
     cluster_keys = set(cluster_filter(scope.owner)["Values"])
     return [
         (likely[arn], tags)
-        for arn, tags in _tags_of(aws, scope, list(likely))
+        for arn, tags in tags_of(aws, scope, list(likely))
         if likely[arn][f"{noun}Name"] in wanted or not cluster_keys.isdisjoint(tags)
     ]
 
@@ -39,7 +39,7 @@ def _could_be_of(cluster: str, name: str) -> bool:
     return name[:-HASH_LENGTH] == whole[: LONGEST_NAME - HASH_LENGTH]
 
 
-def _tags_of(aws: Aws, scope: Scope, arns: list[str]) -> Iterator[tuple[str, Tags]]:
+def tags_of(aws: Aws, scope: Scope, arns: list[str]) -> Iterator[tuple[str, Tags]]:
     def fetch(batch: list[str]) -> list[Json]:
         return list(aws.elbv2.describe_tags(ResourceArns=batch)["TagDescriptions"])
 

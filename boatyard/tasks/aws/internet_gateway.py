@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 from boatyard.clouds.aws import Aws, Json
+from boatyard.tasks.aws import blockers
 from boatyard.tasks.aws.base import Ec2Task
 from boatyard.tasks.aws.vpc import VPC
 from boatyard.tasks.lifecycle import Phase
@@ -22,6 +23,7 @@ class InternetGateway(Ec2Task):
     terraform_type = "aws_internet_gateway"
     writes = """
         ec2:CreateInternetGateway AttachInternetGateway DetachInternetGateway DeleteInternetGateway
+        DescribeNetworkInterfaces
     """
 
     vpc: Annotated[str, RefTo(VPC), PARENT]
@@ -52,6 +54,10 @@ class InternetGateway(Ec2Task):
     def _detach(cls, aws: Aws, found: Found[Self]) -> None:
         if found.task.vpc:
             aws.ec2.detach_internet_gateway(InternetGatewayId=found.id, VpcId=found.task.vpc)
+
+    @classmethod
+    def blockers(cls, aws: Aws, found: Found[Any]) -> Iterator[str]:
+        return blockers.interfaces(aws, "vpc-id", found.task.vpc)
 
     def terraform(self) -> Resource:
         return self.resource(vpc_id=self.vpc)

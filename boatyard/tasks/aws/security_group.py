@@ -1,7 +1,9 @@
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 from boatyard.clouds.aws import Aws, Json
+from boatyard.tasks.aws import blockers
 from boatyard.tasks.aws.base import Ec2Task
 from boatyard.tasks.aws.vpc import VPC
 from boatyard.tasks.lifecycle import Phase
@@ -20,7 +22,7 @@ class SecurityGroup(Ec2Task):
     id_field, id_filter = "GroupId", "group-id"
     name_field, name_filter = "GroupName", "group-name"
     terraform_type = "aws_security_group"
-    writes = "ec2:CreateSecurityGroup DeleteSecurityGroup"
+    writes = "ec2:CreateSecurityGroup DeleteSecurityGroup DescribeNetworkInterfaces"
 
     vpc: Annotated[str | None, RefTo(VPC), IMMUTABLE] = None
     description: Annotated[str | None, IMMUTABLE] = None
@@ -41,6 +43,12 @@ class SecurityGroup(Ec2Task):
     @classmethod
     def delete(cls, aws: Aws, found: Found[Self]) -> None:
         aws.ec2.delete_security_group(GroupId=found.id)
+
+    @classmethod
+    def blockers(cls, aws: Aws, found: Found[Any]) -> Iterator[str]:
+        yield from blockers.interfaces(aws, "group-id", found.id)
+        yield from blockers.security_groups(aws, "ip-permission.group-id", found.id)
+        yield from blockers.security_groups(aws, "egress.ip-permission.group-id", found.id)
 
     def terraform(self) -> Resource:
         return self.resource(name=self.name, description=self.description, vpc_id=self.vpc)

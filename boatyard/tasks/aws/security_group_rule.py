@@ -74,10 +74,10 @@ class SecurityGroupRule(Task):
     @classmethod
     def discover(cls, aws: Aws, scope: Scope) -> Iterator[Found[Self]]:
         groups = [group.id for group in scope.found(SecurityGroup) if not group.task.shared]
-        return cls._rules_of(aws, sorted(groups))
+        return cls.rules_of(aws, sorted(groups))
 
     @classmethod
-    def _rules_of(cls, aws: Aws, groups: Sequence[str]) -> Iterator[Found[Self]]:
+    def rules_of(cls, aws: Aws, groups: Sequence[str]) -> Iterator[Found[Self]]:
         for batch in batches(groups, MOST_FILTER_VALUES):
             for item in aws.ec2.all(
                 "describe_security_group_rules",
@@ -133,7 +133,7 @@ class SecurityGroupRule(Task):
         return {"id": reply["SecurityGroupRules"][0]["SecurityGroupRuleId"]}
 
     def _listed_id(self, aws: Aws) -> str | None:
-        rules = self._rules_of(aws, [self.group])
+        rules = self.rules_of(aws, [self.group])
         return next((rule.id for rule in rules if rule.task.key == self.key), None)
 
     @classmethod

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 from boatyard.clouds.aws import Aws, Json
+from boatyard.tasks.aws import blockers
 from boatyard.tasks.aws.base import NAME_TAG, Ec2Task, tag_map
 from boatyard.tasks.aws.vpc import VPC
 from boatyard.tasks.lifecycle import Phase
@@ -20,7 +21,7 @@ class Subnet(Ec2Task):
     listing = ("describe_subnets", "Subnets")
     id_field, id_filter = "SubnetId", "subnet-id"
     terraform_type = "aws_subnet"
-    writes = "ec2:CreateSubnet DeleteSubnet"
+    writes = "ec2:CreateSubnet DeleteSubnet DescribeNetworkInterfaces"
 
     vpc: Annotated[str, RefTo(VPC), IMMUTABLE]
     zone: Annotated[str, IMMUTABLE]
@@ -56,6 +57,10 @@ class Subnet(Ec2Task):
     @classmethod
     def delete(cls, aws: Aws, found: Found[Self]) -> None:
         aws.ec2.delete_subnet(SubnetId=found.id)
+
+    @classmethod
+    def blockers(cls, aws: Aws, found: Found[Any]) -> Iterator[str]:
+        return blockers.interfaces(aws, "subnet-id", found.id)
 
     def terraform(self) -> Resource:
         return self.resource(vpc_id=self.vpc, availability_zone=self.zone, cidr_block=self.cidr)

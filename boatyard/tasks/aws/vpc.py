@@ -1,9 +1,10 @@
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 from boatyard.clouds.aws import Aws, Json
 from boatyard.clouds.retry import wait_until
+from boatyard.tasks.aws import blockers
 from boatyard.tasks.aws.base import Ec2Task
 from boatyard.tasks.lifecycle import Phase
 from boatyard.tasks.rules import CIDR, IMMUTABLE, UNCOMPARED
@@ -23,7 +24,10 @@ class VPC(Ec2Task):
     id_field, id_filter = "VpcId", "vpc-id"
     terraform_type = "aws_vpc"
     reads = "ec2:DescribeVpcAttribute"
-    writes = "ec2:CreateVpc ModifyVpcAttribute AssociateVpcCidrBlock DeleteVpc"
+    writes = """
+        ec2:CreateVpc ModifyVpcAttribute AssociateVpcCidrBlock DeleteVpc DescribeSubnets
+        DescribeRouteTables DescribeSecurityGroups DescribeNetworkInterfaces
+    """
 
     cidr: Annotated[str | None, CIDR, IMMUTABLE] = None
     ipv6: bool | None = None
@@ -78,6 +82,10 @@ class VPC(Ec2Task):
     @classmethod
     def delete(cls, aws: Aws, found: Found[Self]) -> None:
         aws.ec2.delete_vpc(VpcId=found.id)
+
+    @classmethod
+    def blockers(cls, aws: Aws, found: Found[Any]) -> Iterator[str]:
+        return blockers.parts_of_network(aws, found.id)
 
     def terraform(self) -> Resource:
         return self.resource(

@@ -1,10 +1,11 @@
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from ipaddress import IPv4Network
 from typing import Annotated, Any, Self
 
 from boatyard.clouds.google import Google, Json
 from boatyard.tasks.gce.base import LINK, ComputeTask
+from boatyard.tasks.gce.blockers import CALLS, users_of_network
 from boatyard.tasks.gce.network import Network
 from boatyard.tasks.lifecycle import Phase
 from boatyard.tasks.rules import CIDR, IMMUTABLE, RefTo
@@ -20,7 +21,7 @@ class Subnet(ComputeTask):
     collection, path = "subnetworks", "regions/{location}/subnetworks"
     terraform_type = "google_compute_subnetwork"
     part_of_network = True
-    writes = "compute.subnetworks.expandIpCidrRange"
+    writes = f"compute.subnetworks.expandIpCidrRange {CALLS}"
     also_needs = "compute.networks.updatePolicy"
 
     network: Annotated[str | None, LINK, RefTo(Network), IMMUTABLE] = None
@@ -47,6 +48,10 @@ class Subnet(ComputeTask):
 
     def update(self, google: Google, found: Found[Self], changed: Set[str]) -> None:
         self.call(google, "expandIpCidrRange", body={"ipCidrRange": self.cidr})
+
+    @classmethod
+    def blockers(cls, google: Google, found: Found[Any]) -> Iterator[str]:
+        return users_of_network(google, found.id)
 
     def terraform(self) -> Resource:
         return self.resource(network=self.network, ip_cidr_range=self.cidr)

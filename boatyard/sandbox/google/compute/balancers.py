@@ -36,7 +36,8 @@ def _complete_health_check(compute: Compute, path: str, check: Json) -> None:
 def _pool_instances(compute: Compute, path: str, pool: Json) -> Json:
     managers = compute.every("instanceGroupManagers")
     using = [where for where, m in managers.items() if LINK + path in values(m, "targetPools")]
-    return {"instances": [LINK + member for where in using for member in members(compute, where)]}
+    managed = [LINK + member for where in using for member in members(compute, where)]
+    return {"instances": [*pool.get("instances", ()), *managed]}
 
 
 def _complete_pool(compute: Compute, path: str, pool: Json) -> None:

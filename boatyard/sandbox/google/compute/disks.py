@@ -57,6 +57,19 @@ def _resize(compute: Compute, path: str, request: Request) -> None:
     compute.save(path, disk | {"sizeGb": size})
 
 
+@writes("instances.attachDisk")
+def _attach(compute: Compute, path: str, request: Request) -> None:
+    instance = compute.find(path)
+    disk = compute.find(paths.resolved(request.body.get("source", ""), path, "source"))
+    attached = {**request.body, "source": disk["selfLink"]}
+    compute.save(path, instance | {"disks": [*instance.get("disks", ()), attached]})
+
+
+def _attached_to(compute: Compute, path: str, disk: Json) -> list[str]:
+    instances = compute.every("instances").items()
+    return [where for where, one in instances if LINK + path in paths.values(one, "disks.source")]
+
+
 SEEDS.append(_seed)
 KINDS["images"] = Kind("Image", defaults={"status": "READY", "diskSizeGb": "10"})
 KINDS["disks"] = Kind(
@@ -64,4 +77,6 @@ KINDS["disks"] = Kind(
     defaults={"status": "READY", "sizeGb": "500", "physicalBlockSizeBytes": "4096"},
     immutable=["type"],
     complete=_complete_disk,
+    derived=lambda *disk: {"users": [LINK + user for user in _attached_to(*disk)]},
+    users=_attached_to,
 )

@@ -222,6 +222,12 @@ KINDS["firewalls"] = Kind(
     immutable=["network", "direction"],
     complete=_complete_firewall,
 )
+KINDS["routes"] = Kind(
+    "Route",
+    required=["network", "destRange"],
+    defaults={"description": "", "priority": 1000},
+    references={"network": "networks"},
+)
 KINDS["addresses"] = Kind(
     "Address",
     defaults={"description": "", "addressType": "EXTERNAL", "networkTier": "PREMIUM"},

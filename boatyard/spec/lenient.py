@@ -1,0 +1,84 @@
+"""Where a cluster is, read from documents that need not be a valid spec."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from boatyard.spec import values
+from boatyard.spec.clouds import BUCKET_SCHEMES
+from boatyard.spec.defaults import REGION
+from boatyard.spec.documents import CLUSTER_KINDS, objects
+from boatyard.spec.gke import PROJECT
+from boatyard.spec.nodes import Node, parse
+from boatyard.spec.problems import Report
+from boatyard.spec.source import Source
+from boatyard.spec.spec import BaseSpec
+
+
+@dataclass(frozen=True, kw_only=True)
+class Whereabouts(BaseSpec):
+    """Enough to find what a cluster owns, and too little to build it."""
+
+    location: str = ""  # on GKE
+
+    @property
+    def place(self) -> tuple[str, ...]:
+        return (self.project, self.location) if self.cloud == "gke" else super().place
+
+
+def read_whereabouts(
+    sources: Sequence[Source], name: str | None, default_config_base: Callable[[str], str] | None
+) -> Whereabouts | None:
+    """`None` unless the documents leave no doubt of which cluster is meant, and where it is."""
+    parsed = [parse(source, Report()) for source in sources]
+    heads = [
+        node
+        for roots, _ in parsed
+        for node in objects(roots)
+        if node.text("kind") in CLUSTER_KINDS and name in (None, node.text("metadata", "name"))
+    ]
+    # A document that is not YAML could be another cluster's.
+    if len(heads) != 1 or not (name or all(whole for _, whole in parsed)):
+        return None
+    head = heads[0]
+    if not (name := head.text("metadata", "name")):
+        return None
+    if head.text("kind") == "ContainerCluster":
+        return _on_gke(name, head)
+    cloud = head.text("spec", "cloudProvider") or ""
+    regions, project = _regions(head, cloud), head.text("spec", "project") or ""
+    if cloud not in BUCKET_SCHEMES or len(regions) != 1 or (cloud == "gce" and not project):
+        return None
+    written = head.text("spec", "configBase")
+    if not head.get("spec", "configBase") and default_config_base:
+        written = default_config_base(name)
+    try:
+        base = values.config_base(written or "", BUCKET_SCHEMES[cloud])
+    except ValueError:
+        return None
+    return Whereabouts(
+        name=name, cloud=cloud, region=regions.pop(), project=project, config_base=base, warnings=[]
+    )
+
+
+def _on_gke(name: str, head: Node) -> Whereabouts | None:
+    project, location = head.text("metadata", "annotations", PROJECT), head.text("spec", "location")
+    if not (project and location):
+        return None
+    return Whereabouts(
+        name=name,
+        cloud="gke",
+        region=re.sub(r"-[a-z]$", "", location),
+        project=project,
+        location=location,
+        config_base="",
+        warnings=[],
+    )
+
+
+def _regions(head: Node, cloud: str) -> set[str]:
+    listed = head.get("spec", "subnets")
+    subnets = listed.value if listed and isinstance(listed.value, list) else []
+    if cloud == "gce":
+        return {region for subnet in subnets if (region := subnet.text("region"))}
+    return {found[0] for one in subnets if (found := re.match(REGION, one.text("zone") or ""))}

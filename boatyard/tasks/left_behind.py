@@ -1,0 +1,21 @@
+"""What the kinds of things that Kubernetes leaves behind have in common, on every cloud."""
+
+from typing import TypeVar
+
+from boatyard.tasks.task import Found, Scope, Task
+
+T = TypeVar("T", bound=Task)
+
+
+def ours(scope: Scope, kind: type[T]) -> list[Found[T]]:
+    return [found for found in scope.found(kind) if found.owner == scope.owner.id]
+
+
+def our_ids(scope: Scope, *kinds: type[Task]) -> set[str]:
+    return {found.id for kind in kinds for found in ours(scope, kind)}
+
+
+def judged(scope: Scope, task: T, identity: str, is_tied_to_ours: object) -> Found[T]:
+    """It bears no mark, so it is ours by evidence: today's, or what a cut-off deletion saw."""
+    remembered = any(fields.get("id") == identity for fields in scope.remembered(type(task)))
+    return Found(task, identity, scope.owner.id if is_tied_to_ours or remembered else None)
