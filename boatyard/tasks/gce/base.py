@@ -78,7 +78,8 @@ class ComputeTask(Task):
         is_global = cls.path.startswith("global/")
         listing = f"{own}.list" if is_global else f"compute.{last_part(cls.path)}.aggregatedList"
         host = "compute.projects.getXpnHost" if cls.part_of_network else ""
-        common = {"reads": f"{own}.get {listing} {host}", "writes": f"{own}.insert delete"}
+        writes = f"{own}.delete" if cls.deletion_only else f"{own}.insert delete"
+        common = {"reads": f"{own}.get {listing} {host}", "writes": writes}
         return super().declared(part) | expand(common.get(part, ""))
 
     @classmethod
