@@ -2,30 +2,16 @@
 
 import hashlib
 import stat
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import boto3
 import pytest
 
-from boatyard.clouds.storage import Conflict, Listed, open_storage
+from boatyard.clouds.storage import Conflict, Listed, Stored, open_storage
 from boatyard.errors import BoatyardError
-
-
-@pytest.fixture(params=["folder", "s3", "gcs"])
-def missing(request, tmp_path):
-    if request.param == "folder":
-        return open_storage(str(tmp_path / "a" / "store"))
-    if request.param == "gcs":
-        request.getfixturevalue("google").set_page_size(2)
-        return open_storage("gs://bucket/a/store/", region="us-west1", project="example-project")
-    request.getfixturevalue("aws")
-    return open_storage("s3://bucket/a/store/", region="eu-west-1")
-
-
-@pytest.fixture
-def storage(missing):
-    missing.create()
-    return missing
 
 
 def test_a_missing_storage_is_empty_and_reading_does_not_make_it(missing):
@@ -109,7 +95,7 @@ def test_an_unknown_url_is_refused(url):
 
 
 def test_files_are_private_and_nothing_else_is_left(tmp_path):
-    open_storage((tmp_path / "my store").as_uri()).write("a/x", b"", replacing=None)
+    open_storage((tmp_path / "my store").as_uri()).write("a/x", b"", replacing=None, secret=True)
     modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in tmp_path.rglob("*")}
     assert modes == {"my store": 0o700, "a": 0o700, "x": 0o600}
 
@@ -176,6 +162,108 @@ def test_a_google_write_whose_reply_is_lost_is_no_conflict(google):
     storage.create()
     google.fail("storage.objects.insert", after=True)
     assert storage.write("x", b"one", replacing=None) == storage.read("x").version
+    google.fail("storage.objects.insert", after=True)
+    version = storage.write("x", b"two", replacing=storage.read("x").version)
+    assert storage.read("x") == Stored(b"two", version)
+    google.fail("storage.objects.insert", after=True)
+    with pytest.raises(Conflict):
+        storage.write("x", b"two", replacing=None)
     google.fail("storage.objects.get", 403, "forbidden")
     with pytest.raises(BoatyardError, match="forbidden"):
         storage.read("x")
+
+
+@pytest.fixture
+def s3_front(aws, monkeypatch):
+    """S3 as it answers for a bucket in eu-west-1. It drops the replies to `to_lose` writes."""
+
+    class Front(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+        to_lose = 0
+
+        def relay(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if "/eu-west-1/s3/" in self.headers["Authorization"]:
+                upstream = HTTPConnection(aws.url.removeprefix("http://"))
+                upstream.request(self.command, self.path, body, dict(self.headers))
+                reply = upstream.getresponse()
+                status, headers, data = reply.status, dict(reply.getheaders()), reply.read()
+                upstream.close()
+            else:
+                status, data = 301, b"<Error><Code>PermanentRedirect</Code></Error>"
+                headers = {"x-amz-bucket-region": "eu-west-1", "Content-Length": len(data)}
+            self.close_connection = True
+            if self.command == "PUT" and Front.to_lose:
+                Front.to_lose -= 1
+                return
+            self.send_response_only(status)
+            for name, value in (headers | {"Connection": "close"}).items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(b"" if self.command == "HEAD" else data)
+
+        do_GET = do_PUT = do_HEAD = do_DELETE = relay
+
+    open_storage("s3://bucket", region="eu-west-1").create()
+    with ThreadingHTTPServer(("127.0.0.1", 0), Front) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.server_port}")
+        yield Front
+        server.shutdown()
+
+
+def test_an_s3_write_whose_reply_is_lost_is_no_conflict(s3_front):
+    storage, version = open_storage("s3://bucket", region="eu-west-1"), None
+    for data in (b"one", b"two"):
+        s3_front.to_lose = 1
+        version = storage.write("x", data, replacing=version)
+        assert (s3_front.to_lose, storage.read("x")) == (0, Stored(data, version))
+    s3_front.to_lose = 1
+    with pytest.raises(Conflict):
+        storage.write("x", b"two", replacing=None)
+
+
+def test_a_bucket_may_be_in_another_region(s3_front):
+    def elsewhere():
+        return open_storage("s3://bucket", region="us-west-2")
+
+    assert elsewhere().exists()
+    version = elsewhere().write("a/x", b"one", replacing=None)
+    assert elsewhere().read("a/x") == Stored(b"one", version)
+    assert elsewhere().folders() == ("a",)
+    elsewhere().delete("a/x", version=version)
+    assert elsewhere().list() == []
+
+
+@pytest.mark.parametrize("default", [None, {"SSEAlgorithm": "aws:kms", "KMSMasterKeyID": "ours"}])
+def test_a_secret_is_encrypted_and_a_default_key_is_kept(aws, default):
+    s3 = aws.client("s3")
+    s3.create_bucket(Bucket="bucket")
+    if default:
+        rules = {"Rules": [{"ApplyServerSideEncryptionByDefault": default}]}
+        s3.put_bucket_encryption(Bucket="bucket", ServerSideEncryptionConfiguration=rules)
+    open_storage("s3://bucket").write("key", b"secret", replacing=None, secret=True)
+    head = s3.head_object(Bucket="bucket", Key="key")
+    expected = ("aws:kms", "ours") if default else ("AES256", None)
+    assert (head["ServerSideEncryption"], head.get("SSEKMSKeyId")) == expected
+
+
+def test_purge_leaves_no_version_below_the_prefix_and_all_beside_it(missing, request):
+    missing.purge("keys")
+    missing.create()
+    for path in ("keys/a", "keys/deep/b", "keys-old/c"):
+        missing.write(path, b"2", replacing=missing.write(path, b"1", replacing=None, secret=True))
+    missing.delete("keys/a")
+    missing.purge("keys/")
+    assert [each.path for each in missing.list()] == ["keys-old/c"]
+    if missing.url.startswith("s3:"):
+        page = request.getfixturevalue("aws").client("s3").list_object_versions(Bucket="bucket")
+        left = [each["Key"] for each in page["Versions"] + page.get("DeleteMarkers", [])]
+        assert left == ["a/store/keys-old/c"] * 2
+    elif missing.url.startswith("gs:"):
+        objects = request.getfixturevalue("google").client("storage").objects()
+        page = objects.list(bucket="bucket", versions=True).execute()
+        assert [each["name"] for each in page["items"]] == ["a/store/keys-old/c"] * 2
+        assert "nextPageToken" not in page
+    with pytest.raises(BoatyardError, match="relative path"):
+        missing.purge("")

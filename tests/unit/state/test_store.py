@@ -24,7 +24,9 @@ def sources(*texts):
 def test_a_cluster_is_one_object_with_its_text_as_written(store, tmp_path):
     other = "kind: InstanceGroup\nmetadata: {name: x, labels: {kops.k8s.io/cluster: b}}\n"
     assert store.save("a", sources(CLUSTER, f"---\n{NODES}---\n---\n{other}"))
-    assert (tmp_path / "a/boatyard/spec.yaml").read_text() == f"{HEADER}{CLUSTER}---\n{NODES}"
+    header, text = (tmp_path / "a/boatyard/spec.yaml").read_text().split("\n", 1)
+    assert header.startswith("# boatyard state format 1, revision 1, 20")
+    assert text == f"{CLUSTER}---\n{NODES}"
     assert not store.save("a", [store.read("a")])
     assert store.names() == ["a"]
     store.remove("a")
