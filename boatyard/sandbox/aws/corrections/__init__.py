@@ -2,10 +2,12 @@
 
 from boatyard.sandbox.aws.corrections import (  # noqa: F401
     autoscaling,
+    buckets,
     dependencies,
     iam,
     instances,
     launch_templates,
+    listings,
     load_balancers,
     network,
     route53,
