@@ -1,0 +1,126 @@
+"""Snapshots in a form in which two accounts can be compared."""
+
+import difflib
+import json
+import re
+
+EC2_ID = re.compile(r"\b([a-z]+(?:-[a-z]+)?)-[0-9a-f]{8}(?:[0-9a-f]{9})?\b")
+CHOSEN_AT_RANDOM = {
+    *("id", "uniqueId", "oauth2ClientId", "etag", "fingerprint", "labelFingerprint"),
+    *("creationTimestamp", "timeCreated", "updated", "generation", "metageneration"),
+    *("CreateTime", "CreatedTime", "CreateDate", "CreatedTimestamp", "LastModifiedTimestamp"),
+    *("RoleId", "InstanceProfileId", "PublicIp", "PrivateIp", "PrivateIpAddress", "MacAddress"),
+    *(
+        "PrivateIpAddresses",
+        "PrivateDnsName",
+        "PublicDnsName",
+        "KmsKeyId",
+        "boatyard-write",
+        "Zone",
+    ),
+}
+# Running instances keep the template they were made from, and a group keeps its size if it may.
+HISTORY = {
+    *("Instances", "instances", "DesiredCapacity", "AvailableIpAddressCount", "versionTarget"),
+    *("VersionNumber", "LatestVersionNumber", "DefaultVersionNumber", "DefaultVersion", "Version"),
+}
+
+
+def things(snapshot):
+    """A set of (type, JSON). What clusters share, such as a zone, is split into its entries."""
+    split = _google_things if "compute" in snapshot else _aws_things
+    return {(kind, json.dumps(one, sort_keys=True, default=str)) for kind, one in split(snapshot)}
+
+
+def _aws_things(snapshot):
+    for kind, items in snapshot.items():
+        for item in items:
+            if kind == "HostedZones":
+                yield kind, {"Id": item["Id"], "Name": item["Name"]}
+                yield from (
+                    ("Records", record | {"Zone": item["Id"]}) for record in item["Records"]
+                )
+            else:
+                yield kind, item
+
+
+def _google_things(snapshot):
+    for service in ("compute", "container", "iam"):
+        yield from snapshot[service].items()
+    for name, zone in snapshot["dns"].items():
+        yield name, zone["zone"]
+        yield from ((name, record) for record in zone["records"] if record["type"] != "SOA")
+    policies = dict(snapshot["projects"])
+    for name, bucket in snapshot["storage"].items():
+        # Every bucket has these from its creation, whichever cluster came first.
+        policies[name] = [one for one in bucket["bindings"] if ".legacy" not in one["role"]]
+        yield from ((f"{name}/{path}", one) for path, one in bucket["objects"].items())
+    for name, bindings in policies.items():
+        for binding in bindings:
+            yield from ((name, binding | {"members": [one]}) for one in binding["members"])
+
+
+def without_ids(found, owner):
+    """Each thing as text, with names in place of ids, and without instances or their parts."""
+    items = [(kind, json.loads(text)) for kind, text in found]
+    names = {owner: "OWNER"} | dict(pair for item in items for pair in _names(*item))
+    named = re.compile("|".join(rf"\b{re.escape(one)}\b" for one in names))
+
+    def plain(value):
+        if isinstance(value, dict):
+            left_out = CHOSEN_AT_RANDOM | HISTORY
+            return {plain(key): plain(one) for key, one in value.items() if key not in left_out}
+        if isinstance(value, list):
+            return sorted(map(plain, value), key=repr)
+        if isinstance(value, str):
+            value = EC2_ID.sub(r"\1-ID", named.sub(lambda match: names[match[0]], value))
+            return ",".join(sorted(value.split(","))) if value.startswith("<") else value
+        return value
+
+    return sorted(
+        f"{kind} {json.dumps(plain(item), indent=1, sort_keys=True)}"
+        for kind, item in items
+        if not _of_an_instance(kind, item) and not item.get("Key", kind).endswith("/lock.json")
+    )
+
+
+def _names(kind, item):
+    tags = item.get("Tags")
+    name = isinstance(tags, list) and next((t["Value"] for t in tags if t.get("Key") == "Name"), "")
+    key = {"Addresses": "AllocationId", "SecurityGroups": "GroupId", "DhcpOptions": "DhcpOptionsId"}
+    if name and (id := item.get(key.get(kind, f"{kind[:-1]}Id"))):
+        yield id, f"<{kind} {name}>"
+    if kind == "LoadBalancers":
+        yield item["DNSName"], f"<address of {item['LoadBalancerName']}>"
+        yield item["LoadBalancerArn"].rpartition("/")[2], "ID"
+        for listener in item["Listeners"]:
+            yield from ((id, "ID") for id in listener["ListenerArn"].split("/")[-2:])
+    if kind == "Records":
+        yield item["Zone"].rpartition("/")[2], "ZONE"
+    if kind == "Vpcs":
+        for block in item.get("Ipv6CidrBlockAssociationSet", []):
+            yield block["Ipv6CidrBlock"], "<IPv6 range>"
+    if kind == "TargetGroups":
+        yield item["TargetGroupArn"].rpartition("/")[2], "ID"
+    if kind == "AutoScalingGroups":
+        yield item["AutoScalingGroupARN"].split(":")[6], "ID"
+    if "/addresses/" in kind:
+        yield item["address"], f"<address {item['name']}>"
+
+
+def _of_an_instance(kind, item):
+    return (
+        kind == "Instances"
+        or "/instances/" in kind
+        or (kind == "Volumes" and item["Attachments"])
+        or (kind == "NetworkInterfaces" and item.get("Attachment", {}).get("InstanceId"))
+    )
+
+
+def difference(fresh, edited):
+    """Nothing if two results of `without_ids` are equal."""
+    extra, missing = list(edited), []
+    for one in fresh:
+        extra.remove(one) if one in extra else missing.append(one)
+    sides = ("\n".join(side).splitlines() for side in (missing, extra))
+    return "\n".join(difflib.unified_diff(*sides, "fresh", "edited", lineterm=""))
