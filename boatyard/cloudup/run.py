@@ -184,6 +184,7 @@ def plan_graph(
 
 def home_of(spec: BaseSpec, options: Options) -> Storage:
     if not spec.config_base and options.store_folder:
-        return options.store_folder
+        # With the project, a store bucket that is missing can be made.
+        return open_storage(options.store_folder.url, region=spec.region, project=spec.project)
     base = open_storage(spec.config_base, region=spec.region, project=spec.project)
     return base.child("boatyard")
