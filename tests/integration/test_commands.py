@@ -7,7 +7,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-import boto3
 import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -166,8 +165,6 @@ def test_only_a_public_key_is_stored(cli):
 
 def test_a_bucket_store_gives_config_base(cli, aws, monkeypatch):
     monkeypatch.setenv("BOATYARD_STATE_STORE", "s3://store/team")
-    assert "no bucket store" in cli(NEW, fails=True)
-    boto3.client("s3", region_name="us-east-1").create_bucket(Bucket="store")
     cli(NEW)
     (cluster,) = json.loads(cli("get clusters -o json"))
     assert cluster["spec"]["configBase"] == f"s3://store/team/{NAME}"

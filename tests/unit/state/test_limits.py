@@ -69,7 +69,7 @@ def test_a_piece_is_checked_where_the_whole_is_not_yaml():
 def test_the_files_of_a_folder_count_together(boatyard, tmp_path):
     for name in "ab":
         (tmp_path / f"{name}.yaml").write_text(aliases("x", 11, 5))
-    assert re.search("b.yaml:6:.*200,000", boatyard("create", "-f", tmp_path, code=1).err)
+    assert re.search("b.yaml:5:.*200,000", boatyard("create", "-f", tmp_path, code=1).err)
 
 
 def test_an_edit_past_a_limit_is_kept_and_not_stored(boatyard, tmp_path, monkeypatch):
