@@ -90,6 +90,7 @@ class Aws:
         self._lock = threading.Lock()
         self.autoscaling = Service(self, "autoscaling")
         self.ec2 = Service(self, "ec2")
+        self.elb = Service(self, "elb")
         self.elbv2 = Service(self, "elbv2")
         self.events = Service(self, "events")
         self.iam = Service(self, "iam")

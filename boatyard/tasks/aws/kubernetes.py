@@ -6,7 +6,7 @@ tied to our instances or security groups.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated, ClassVar, Self
 
 from boatyard.clouds.aws import Aws, Json
 from boatyard.clouds.retry import wait_until
@@ -37,7 +37,7 @@ class _LeftBehind(Task):
     phase = Phase.CLUSTER
     deletion_only = True
     # While it has instances, Kubernetes would make it again.
-    outlives = (AutoscalingGroup,)
+    outlives: ClassVar[tuple[type[Task], ...]] = (AutoscalingGroup,)
     # Something of the cluster's own has to be left for a deletion to go on from.
     relies_on = (LaunchTemplate, InternetGateway, Subnet, SecurityGroup, VPC)
 

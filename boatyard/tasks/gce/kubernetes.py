@@ -35,7 +35,7 @@ class _LeftBehind(ComputeTask):
     deletion_only = True
     reads = "compute.instances.get"
     # While it has instances, Kubernetes would make it again.
-    outlives = (InstanceGroupManager,)
+    outlives: ClassVar[tuple[type[Task], ...]] = (InstanceGroupManager,)
     # Something of the cluster's own has to be left for a deletion to go on from.
     relies_on = (InstanceTemplate, FirewallRule, Subnet, Network)
     part_of: ClassVar[tuple[type["_LeftBehind"], ...]] = ()
