@@ -39,7 +39,6 @@ class Ledger:
             f"{home.url}/{PATH}", stored.data, FORMAT, if_damaged=IF_DAMAGED
         ) as content:
             made, entries = dict(content["made"]), dict(content["entries"])
-            made, entries = dict(content["made"]), dict(content["entries"])
             return cls(made, entries, dict(content.get("place", {})), stored.version, stored.data)
 
     def write(self, home: Storage) -> None:

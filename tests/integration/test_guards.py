@@ -52,6 +52,7 @@ def guards(run, spec, *flags):
     return run("update", spec, "-o", "json", *flags).json().get("guards", [])
 
 
+@pytest.mark.slow
 @BOTH
 def test_over_a_third_of_the_groups_go_only_with_the_flag(
     request, run, refused, elsewhere, server, spec
@@ -100,6 +101,7 @@ def test_files_cannot_drop_the_stored_groups(aws, boatyard, run, refused, tmp_pa
     assert "nodes" not in groups()
 
 
+@pytest.mark.slow
 def test_a_phase_cannot_prune_what_the_running_cluster_uses(aws, boatyard, run, refused):
     extra = "    - {name: extra, zone: us-east-1b, type: Public, cidr: 10.10.16.0/20}\n"
     rest, _, _ = AWS.replace("  etcdClusters:", f"{extra}  etcdClusters:").rpartition("us-east-1a")

@@ -53,7 +53,7 @@ def test_what_was_reviewed_is_applied_once(request, update, server, example):
     assert PLAN.stat().st_mode & 0o777 == 0o600
     for private in (
         "apiVersion",
-        "203.0.113.0",
+        "kubernetesApiAccess",
         os.environ["AWS_SECRET_ACCESS_KEY" if server == "aws" else "CLOUDSDK_AUTH_ACCESS_TOKEN"],
     ):
         assert private not in PLAN.read_text()
@@ -99,6 +99,7 @@ def test_a_change_in_the_cloud_is_shown(aws, update):
     assert f"it was {subnet['SubnetId']}, and is now {twin['SubnetId']}" in refused(aws, update)
 
 
+@pytest.mark.slow
 def test_a_newer_image_is_not_what_was_reviewed(aws, update):
     ec2 = aws.client("ec2")
     amd64 = ec2.describe_images(Filters=[{"Name": "architecture", "Values": ["x86_64"]}])["Images"]
