@@ -102,7 +102,7 @@ class Cluster:
 
     def _resources(self):
         snapshot = self._server.snapshot()
-        found = things(snapshot if "storage" in snapshot else self._without_chance(snapshot))
+        found = things(self._without_chance(snapshot))
         # `without_ids` leaves out instances and their disks, so they are at least counted.
         counts = Counter(kind for kind, text in found if "/lock.json" not in kind + text)
         sorts = Counter(kind.rpartition("/")[0] or kind for kind in counts.elements())
@@ -110,13 +110,10 @@ class Cluster:
         return [*without_ids(found, self._owner), *listed, *self._buckets(snapshot)]
 
     def _without_chance(self, snapshot):
-        """Without the AWS ids that differ from one reset to the next and that have no name."""
-        for zone in snapshot["HostedZones"]:
-            zone["Id"] = zone["Name"]
-        for balancer in snapshot["LoadBalancers"]:
-            for listener in balancer["Listeners"]:
-                listener["ListenerArn"] = f"/listener-{listener['Port']}"
-        for item in snapshot["Objects"]:
+        """Without GKE's times, and with the ledger's keys, which hold ids, for its hash."""
+        for cluster in snapshot.get("container", {}).values():
+            cluster.pop("createTime", None)
+        for item in snapshot.get("Objects", ()):
             if item["Key"].endswith("/ledger.json"):
                 stored = self._server.client("s3").get_object(
                     Bucket=item["Bucket"], Key=item["Key"]
