@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from boatyard.spec import values
 from boatyard.spec.clouds import BUCKET_SCHEMES
 from boatyard.spec.documents import CLUSTER_KINDS, objects
-from boatyard.spec.gce_values import REGION
 from boatyard.spec.gke import PROJECT
 from boatyard.spec.nodes import Node, parse
 from boatyard.spec.problems import Report
 from boatyard.spec.source import Source
 from boatyard.spec.spec import BaseSpec
+from boatyard.spec.values import REGION
 
 
 @dataclass(frozen=True, kw_only=True)
