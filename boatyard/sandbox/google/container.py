@@ -80,6 +80,12 @@ class Gke:
         self.running[path] = Running(operation, result, error, requests_left=2)
         passing = {"CREATE_CLUSTER": "PROVISIONING", "DELETE_CLUSTER": "STOPPING"}
         cluster["status"] = passing.get(kind, "RECONCILING")
+        if result and not error:
+            # GKE lists a pool from the moment that it is asked for.
+            known = {pool["name"] for pool in cluster.get("nodePools", ())}
+            for pool in result.get("nodePools", ()):
+                if pool["name"] not in known:
+                    cluster.setdefault("nodePools", []).append(pool | {"status": "PROVISIONING"})
         return operation
 
     def pass_time(self) -> None:
