@@ -119,7 +119,7 @@ class Cluster:
                     Bucket=item["Bucket"], Key=item["Key"]
                 )
                 ledger = json.load(stored["Body"])
-                item["ETag"] = [*ledger["made"], *map(str, ledger["entries"].items())]
+                item["ETag"] = [*ledger["made"], *ledger["entries"]]
         return snapshot
 
     def _buckets(self, snapshot):
