@@ -17,7 +17,7 @@ from boatyard.cloudup.recover import Recovery
 from boatyard.cloudup.schedule import Schedule, Step
 from boatyard.errors import BoatyardError
 from boatyard.tasks.lifecycle import Lifecycle
-from boatyard.tasks.task import Attributes
+from boatyard.tasks.task import Attributes, Task
 from boatyard.tasks.values import Ref
 
 # Most steps spend their time waiting. Each service has a narrower limit of its own on calls.
@@ -35,9 +35,10 @@ class Outcome:
     """Refused for lack of access, where the lifecycle makes that a warning."""
     left: list[Change] = field(default_factory=list)
     """Not made, because a change that they wait for failed or the run was stopped."""
-
     cut_short: list[Change] = field(default_factory=list)
     """Begun, and stopped between two calls."""
+    sent: dict[Change, Task] = field(default_factory=dict)
+    """Each task as it was sent, with its references filled in."""
 
     @property
     def succeeded(self) -> bool:
@@ -78,6 +79,7 @@ class Executor:
         self._observe = observe
         self._stop = stop
         self._made: dict[str, Attributes] = {}
+        self._sent: dict[Change, Task] = {}
         self._undeletable: dict[Change, AccessDenied] = {}
 
     def run(self, schedule: Schedule) -> Outcome:
@@ -85,7 +87,7 @@ class Executor:
         waiting_for = dict(order.in_degree())
         finished: queue.SimpleQueue[tuple[Step, Exception | None]] = queue.SimpleQueue()
         ready = [step for step, count in waiting_for.items() if count == 0]
-        outcome = Outcome()
+        outcome = Outcome(sent=self._sent)
         passed: set[Step] = set()
         running = 0
         changes = (step.change for step in order if step.change)
@@ -171,7 +173,7 @@ class Executor:
             # The original is still there, so this half of its replacement would make a second.
             raise self._undeletable[change]
         assert change.desired
-        task = change.desired.resolved(self._value)
+        task = self._sent[change] = change.desired.resolved(self._value)
         if change.makes:
             self._made[change.key] = {**task.known(), **recovery.create(change, task)}
         else:

@@ -96,7 +96,7 @@ class Run:
         for change in outcome.done:
             if change.action is Action.DELETE:
                 self.ledger.forget(change.ledger_key)
-            elif change.desired and (entries := entries_of(change.desired)):
+            elif entries := entries_of(outcome.sent[change]):
                 self.ledger.entries[change.ledger_key] = entries
             else:
                 self.ledger.entries.pop(change.ledger_key, None)

@@ -179,6 +179,9 @@ def test_a_message_stays_on_one_line():
     assert r"a\nb\x1b" in error
 
 
+OUR_OWN_FIELDS = {"deletionProtection", "ingressNginx"}
+
+
 def test_every_declared_field_is_a_kops_field():
     def check(annotation, path):
         for argument in getattr(annotation, "__args__", ()):
@@ -186,7 +189,7 @@ def test_every_declared_field_is_a_kops_field():
         if isinstance(annotation, type) and issubclass(annotation, BaseModel):
             annotation.model_rebuild()
             for info in annotation.model_fields.values():
-                if not info.exclude:
+                if not info.exclude and info.alias not in OUR_OWN_FIELDS:
                     assert info.alias in fields_under(path)
                     check(info.annotation, f"{path}.{info.alias}")
 
