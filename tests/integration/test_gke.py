@@ -175,7 +175,7 @@ def test_pools_take_turns_and_leave_the_autoscaler_and_strangers_alone(update, p
     assert plan(three) == {}
 
     google.control("container/start-operation", {"name": "orchard"})
-    update(EXAMPLE, "--yes")
+    update(EXAMPLE, "--yes", "--allow-group-deletion")
     assert set(pools(google)) == {"default-pool", "batch", "theirs"}
 
 
