@@ -75,7 +75,9 @@ def sweep(name, cluster, server, applies, deletes):
 @each("aws", "gce", "gke")
 def test_a_kill_after_some_writes_is_mended(clusters, name):
     cluster, server = clusters(name)
-    samples = [random.Random(4).sample(one, min(3, len(one))) for one in cluster.points.values()]
+    samples = [
+        random.Random(4).sample(sorted(one), min(3, len(one))) for one in cluster.points.values()
+    ]
     sweep(name, cluster, server, *samples)
 
 
