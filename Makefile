@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
-TOOLS := terraform opentofu terraform-provider-aws terraform-provider-google
+TOOLS := terraform opentofu terraform-provider-aws terraform-provider-google \
+	kubernetes-server=1.34 kubernetes-node=1.34 kubernetes-client=1.34 etcd kubernetes-helm
 
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 export AWS_EC2_METADATA_DISABLED := true
@@ -31,9 +32,9 @@ lint: $(INSTALLED)
 golden: $(INSTALLED)
 	UPDATE_GOLDEN=1 $(BIN)/pytest tests/integration/test_golden.py
 
-tools: .tools/bin/terraform
+tools: .tools/bin/kubeadm
 
-.tools/bin/terraform:
+.tools/bin/kubeadm:
 	@conda=$$(command -v micromamba || command -v mamba || command -v conda) || { \
 		echo "make tools needs micromamba, mamba or conda on PATH. Install one and run it again." >&2; \
 		exit 1; }; \

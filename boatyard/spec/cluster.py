@@ -11,9 +11,13 @@ from pydantic import Field
 from boatyard.spec import clouds as c
 from boatyard.spec import gce_values as g
 from boatyard.spec import values as v
+from boatyard.spec.addons import ClusterAddons
 from boatyard.spec.base import Model
 from boatyard.spec.clouds import AWS, GCE, OnlyOn
+from boatyard.spec.components import ClusterComponents
 from boatyard.spec.group import Role, role_names
+from boatyard.spec.host import ClusterHost
+from boatyard.spec.rolling import ClusterRolling
 
 _OTHER_CLOUDS = ["azure", "digitalocean", "hetzner", "linode", "openstack", "scaleway"]
 
@@ -128,7 +132,7 @@ class CloudConfig(Model):
     gce_service_account: Annotated[g.ServiceAccount | None, GCE] = None
 
 
-class Cluster(Model):
+class Cluster(ClusterAddons, ClusterComponents, ClusterHost, ClusterRolling):
     cloud_provider: Annotated[str, v.one_of(c.BUCKET_SCHEMES, unsupported=_OTHER_CLOUDS)]
     kubernetes_version: v.KubernetesVersion  # MAJOR.MINOR.PATCH[-rc.N], with no "v"
     project: Annotated[g.Project, OnlyOn("gce", required=True)] = ""

@@ -11,8 +11,12 @@ from pydantic import BeforeValidator, Field
 from boatyard.spec import clouds as c
 from boatyard.spec import gce_values as g
 from boatyard.spec import values as v
+from boatyard.spec.addons import GroupAddons
 from boatyard.spec.base import Model
 from boatyard.spec.clouds import AWS, GCE
+from boatyard.spec.components import GroupComponents
+from boatyard.spec.host import GroupHost
+from boatyard.spec.rolling import GroupRolling
 
 
 class Role(StrEnum):
@@ -40,7 +44,7 @@ class InstanceMetadata(Model):
     http_put_response_hop_limit: Annotated[v.Positive, Field(le=64)] = 1
 
 
-class InstanceGroup(Model):
+class InstanceGroup(GroupAddons, GroupComponents, GroupHost, GroupRolling):
     name: str = Field(default="", exclude=True)
     role: Annotated[Role, role_names(ignorable=False)]
     image: c.Image = ""

@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from typing import Any
 
-import jinja2
-
 from boatyard.cloudup.platforms import PLATFORMS
 from boatyard.cloudup.terraform import hcl
 from boatyard.cloudup.terraform.linker import Linker
@@ -13,6 +11,7 @@ from boatyard.tasks.graph import TaskGraph
 from boatyard.tasks.lifecycle import Lifecycle
 from boatyard.tasks.terraform import Resource, identifier
 from boatyard.tasks.values import references
+from boatyard.templates import template
 
 MAIN_FILE = "kubernetes.tf"
 
@@ -27,7 +26,7 @@ def render(spec: BaseSpec, graph: TaskGraph) -> dict[str, bytes]:
         for name, value in sorted(graph.outputs.items())
         if value is not None and not _refers_to_ignored(value, graph)
     }
-    text = _frame().render(
+    text = template(f"{MAIN_FILE}.j2").render(
         platform=platform,
         provider=hcl.block(f'provider "{platform.provider}"', platform.provider_settings(spec)),
         locals=hcl.definitions("locals", outputs),
@@ -47,13 +46,3 @@ def _blocks(resources: Iterable[Resource]) -> Iterable[str]:
         keyword = "data" if resource.is_data else "resource"
         header = f'{keyword} "{resource.type}" "{identifier(resource.name)}"'
         yield hcl.block(header, resource.body)
-
-
-def _frame() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("boatyard"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    return environment.get_template(f"{MAIN_FILE}.j2")

@@ -2,6 +2,7 @@
 
 from boatyard.model.aws import api, etcd, firewall, iam, instances, network, termination
 from boatyard.model.builder import Builder
+from boatyard.model.kubernetes import builders
 
 BUILDERS: list[Builder] = [
     network.network,
@@ -11,4 +12,5 @@ BUILDERS: list[Builder] = [
     etcd.etcd,
     instances.instances,
     termination.termination,
+    *builders.BUILDERS,
 ]

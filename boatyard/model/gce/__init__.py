@@ -2,6 +2,7 @@
 
 from boatyard.model.builder import Builder
 from boatyard.model.gce import api, etcd, firewall, iam, ingress, instances, network
+from boatyard.model.kubernetes import builders
 
 BUILDERS: list[Builder] = [
     network.network,
@@ -11,4 +12,5 @@ BUILDERS: list[Builder] = [
     etcd.etcd,
     instances.instances,
     ingress.ingress,
+    *builders.BUILDERS,
 ]

@@ -1,0 +1,1 @@
+"""The builders that make instances a Kubernetes cluster, on any cloud."""

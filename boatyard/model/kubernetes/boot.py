@@ -1,0 +1,86 @@
+"""What a group's instances boot with: their configuration, the program, and the user data."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from boatyard.model import user_data
+from boatyard.model.builder import Build
+from boatyard.model.kubernetes import host, kubeadm, objects
+from boatyard.model.kubernetes.program import program, stub
+from boatyard.node import layout
+from boatyard.spec.group import InstanceGroup, Role, UserData
+from boatyard.spec.spec import Spec
+from boatyard.templates import template
+
+FORMAT = 1
+ROLES = {Role.CONTROL_PLANE: "control-plane", Role.NODE: "node"}
+
+
+@dataclass(frozen=True)
+class Boot:
+    user_data: str
+    needs: tuple[str, ...]
+    """Keys of the objects that the user data names. They must exist before it is in use."""
+
+
+def configuration(spec: Spec, group: InstanceGroup) -> dict[str, Any]:
+    """It does not name the group, so groups that differ only in size or place share one."""
+    return {
+        "format": FORMAT,
+        "cluster": spec.name,
+        "role": ROLES[group.role],
+        "kubernetesVersion": spec.cluster.kubernetes_version,
+        "kubeadm": kubeadm.documents(spec, group),
+        "controlPlane": kubeadm.control_plane(spec, group),
+        "host": host.settings(spec, group),
+    }
+
+
+def boot_of(b: Build, group: InstanceGroup) -> Boot:
+    spec = b.spec
+    config = configuration(spec, group)
+    folder = layout.CONTROL_PLANE if group.role is Role.CONTROL_PLANE else layout.NODES
+    contents = {
+        "program.pyz": (layout.NODES, program()),
+        "config.json": (folder, f"{json.dumps(config, indent=1, sort_keys=True)}\n".encode()),
+    }
+    named, keys = {}, []
+    for name, (place, content) in contents.items():
+        digest = hashlib.sha256(content).hexdigest()
+        # Named by content, so that what some user data names never changes under it.
+        path = f"{place}boot/{digest[:16]}-{name}"
+        named[name] = {"path": path, "sha256": digest}
+        keys.append(objects.publish_file(b, path, content, group.at()))
+
+    bucket, _, prefix = f"{spec.config_base}/boatyard".partition("://")[2].partition("/")
+    settings = {
+        "cloud": spec.cloud,
+        "region": spec.region,
+        "project": spec.project,
+        "bucket": bucket,
+        "prefix": prefix,
+        "group": group.name,
+        "objects": named,
+        "digests": dict(_digests(config)),
+    }
+    text = template("cloud-config.yaml.j2").render(
+        settings=json.dumps(settings, indent=1, sort_keys=True), stub=stub().rstrip()
+    )
+    # Last, so that its `merge_how` adds to the user's own cloud-config and replaces none of it.
+    ours = UserData(name="boatyard.yaml", type="text/cloud-config", content=text)
+    return Boot(user_data.multipart([*group.additional_user_data, ours]), tuple(keys))
+
+
+def _digests(config: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """A short hash of each part, from which a rolling update tells what has changed."""
+    parts = {"kubernetesVersion": config["kubernetesVersion"], **config["host"]}
+    parts.update(config["controlPlane"] or {})
+    for document in config["kubeadm"]:
+        kind = document["kind"].removesuffix("Configuration")
+        fields = document.keys() - {"apiVersion", "kind"}
+        parts.update({f"{kind}.{name}": document[name] for name in fields})
+    for name, value in parts.items():
+        yield name, hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:6]

@@ -1,0 +1,35 @@
+"""Where things are under `CONFIGBASE/boatyard/`. Running nodes rely on these paths."""
+
+NODES = "nodes/"
+"""Every instance may read below this, and only the control plane below the next."""
+CONTROL_PLANE = "control-plane/"
+
+ENDPOINT = f"{NODES}endpoint.json"
+"""`host`: the name or address at which nodes reach the API, on port 443. `names`: all that its
+certificate must cover."""
+
+JOIN = f"{NODES}join.json"
+"""Written by the control plane: `token`, `caHash` and `kubernetesVersion`."""
+
+MEMBERS = f"{CONTROL_PLANE}members.json"
+"""By control-plane group: its stable `address`; on AWS its `interface` and the subnet's `cidr`;
+its `volumes` (id on AWS, name on GCE) by etcd cluster. Under `dns`, null or where the control plane
+publishes its own record: `zone`, `name`."""
+
+ADDONS = f"{CONTROL_PLANE}addons.json"
+"""The list of objects that `get addons` prints."""
+
+GROUPS = f"{CONTROL_PLANE}groups.json"
+"""By instance group, the node labels that a kubelet may not give itself."""
+
+SNAPSHOTS = f"{CONTROL_PLANE}snapshots/"
+
+KEYS = f"{CONTROL_PLANE}keys/"
+KEY_NAMES = ("ca", "front-proxy-ca", "etcd-ca", "sa")
+
+GROUP_LABEL = "boatyard.io/instance-group"
+
+
+def key_path(name: str) -> str:
+    """PEM texts: `key`, and `certificate` or, for `sa`, `publicKey`."""
+    return f"{KEYS}{name}.json"

@@ -1,0 +1,9 @@
+from boatyard.spec.base import Model
+
+
+class ClusterAddons(Model):
+    pass
+
+
+class GroupAddons(Model):
+    pass

@@ -1,0 +1,9 @@
+from boatyard.spec.base import Model
+
+
+class ClusterComponents(Model):
+    pass
+
+
+class GroupComponents(Model):
+    pass

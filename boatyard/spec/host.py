@@ -1,0 +1,9 @@
+from boatyard.spec.base import Model
+
+
+class ClusterHost(Model):
+    pass
+
+
+class GroupHost(Model):
+    pass

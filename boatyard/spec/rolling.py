@@ -1,0 +1,9 @@
+from boatyard.spec.base import Model
+
+
+class ClusterRolling(Model):
+    pass
+
+
+class GroupRolling(Model):
+    pass
