@@ -6,7 +6,8 @@ CONTROL_PLANE = "control-plane/"
 
 ENDPOINT = f"{NODES}endpoint.json"
 """`host`: the name or address at which nodes reach the API, on port 443. `names`: all that its
-certificate must cover."""
+certificate must cover. `addresses`: unless empty, `host` is not in DNS, and each node maps it to
+these in /etc/hosts. `public`: the name or address that clients outside the cluster use."""
 
 JOIN = f"{NODES}join.json"
 """Written by the control plane: `token`, `caHash` and `kubernetesVersion`."""
