@@ -1,9 +1,178 @@
-from boatyard.spec.base import Model
+"""The fields that choose and configure add-ons. None leaves a chart's own default."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from boatyard.spec import values as v
+from boatyard.spec.base import Faults, Model
+from boatyard.spec.clouds import AWS, GCE, ByCloud
+
+Quantity = Annotated[
+    str, v.matching(r"\d+(\.\d+)?([mkMGT]|[KMGT]i)?", "a quantity such as 100m or 256Mi")
+]
+Duration = Annotated[str, v.matching(r"(\d+(\.\d+)?(ms|h|m|s))+", "a duration such as 10m0s")]
+Fraction = Annotated[str, v.matching(r"0(\.\d+)?|1(\.0+)?", "a number from 0 to 1")]
+Annotations = dict[v.LabelKey, str]
+OwnCloud = Annotated[str, ByCloud(Annotated[str, v.only("aws")], Annotated[str, v.only("gce")])]
+EXPANDERS = ["random", "least-waste", "most-pods", "priority"]
+
+
+class Requests(Model):
+    cpu_request: Quantity | None = None
+    memory_request: Quantity | None = None
+
+
+class OwnPlugin(Model):
+    """The user installs a network plugin."""
+
+
+class Cilium(Requests):
+    agent_pod_annotations: Annotations | None = None
+    operator_pod_annotations: Annotations | None = None
+    enable_node_port: bool = False
+    enable_host_firewall: bool | None = None
+    disable_masquerade: bool = False
+    ipam: Annotated[
+        str,
+        ByCloud(
+            Annotated[str, v.one_of(["kubernetes", "eni"], unsupported=["hostscope", "crd"])],
+            Annotated[str, v.one_of(["kubernetes"], unsupported=["hostscope", "crd", "eni"])],
+        ),
+    ] = "kubernetes"
+    etcd_managed: Annotated[bool, v.only(False)] = False
+
+
+class Calico(Model):
+    mtu: v.Positive | None = None
+
+
+class Flannel(Model):
+    backend: Annotated[str, v.one_of(["vxlan"], unsupported=["udp"])] = "vxlan"
+
+
+class Networking(Model):
+    cni: OwnPlugin | None = None
+    cilium: Cilium | None = None
+    calico: Calico | None = None
+    flannel: Flannel | None = None
+
+
+class NodeTerminationHandler(Requests):
+    enabled: bool = True
+    enable_sqs_termination_draining: bool = Field(
+        default=True, alias="enableSQSTerminationDraining"
+    )
+    managed_asg_tag: v.ManagedTagKey = Field(
+        default="aws-node-termination-handler/managed", alias="managedASGTag"
+    )
+    enable_rebalance_draining: bool = False
+    memory_limit: Quantity | None = None
+    taint_node: bool | None = None
+    exclude_from_load_balancers: bool = True
+
+
+class CloudControllerManager(Model):
+    cloud_provider: OwnCloud = ""
+    concurrent_node_syncs: v.Positive | None = None
+    log_level: v.Count = 2
+
+
+class EbsCsiDriver(Model):
+    enabled: bool = True
+    pod_annotations: Annotations | None = None
+    volume_attach_limit: v.Positive | None = None
+
+
+class PdCsiDriver(Model):
+    enabled: bool = True
+    default_storage_class_name: Annotated[
+        str, v.one_of(["standard-csi", "balanced-csi", "ssd-csi", "balanced-storage"])
+    ] = "balanced-csi"
+
+
+class CloudConfigAddons(Model):
+    aws_ebs_csi_driver: Annotated[EbsCsiDriver, AWS] = Field(
+        default_factory=EbsCsiDriver, alias="awsEBSCSIDriver"
+    )
+    gcp_pd_csi_driver: Annotated[PdCsiDriver, GCE] = Field(
+        default_factory=PdCsiDriver, alias="gcpPDCSIDriver"
+    )
+    manage_storage_classes: bool = True
+
+
+class MetricsServer(Model):
+    enabled: bool = False
+    # kubeadm's kubelets sign their own serving certificates.
+    insecure: Annotated[bool, v.only(True)] = True
+
+
+class ClusterAutoscaler(Requests):
+    enabled: bool = False
+    expander: Annotated[str, v.one_of(EXPANDERS, unsupported=["price"])] = "random"
+    create_priority_expander_config: bool = True
+    custom_priority_expander_config: (
+        dict[Annotated[str, v.matching(r"\d+", "a whole number")], list[str]] | None
+    ) = None
+    balance_similar_node_groups: bool | None = None
+    max_node_provision_time: Duration | None = None
+    new_pod_scale_up_delay: Duration | None = None
+    scale_down_delay_after_add: Duration | None = None
+    scale_down_unneeded_time: Duration | None = None
+    scale_down_unready_time: Duration | None = None
+    scale_down_utilization_threshold: Fraction | None = None
+    skip_nodes_with_local_storage: bool | None = None
+    skip_nodes_with_system_pods: bool | None = None
+    pod_annotations: Annotations | None = None
+
+
+class CertManager(Model):
+    enabled: bool = False
+    managed: bool = True
+    default_issuer: v.Name | None = None
+
+
+class ExternalDns(Model):
+    provider: Annotated[str, v.one_of(["external-dns", "none"], unsupported=["dns-controller"])] = (
+        "none"
+    )
+    watch_ingress: bool = True
+
+
+class LoadBalancerController(Requests):
+    enabled: bool = False
+    cpu_limit: Quantity | None = None
+    memory_limit: Quantity | None = None
 
 
 class ClusterAddons(Model):
-    pass
+    networking: Networking = Field(default_factory=Networking)
+    cloud_controller_manager: CloudControllerManager = Field(default_factory=CloudControllerManager)
+    node_termination_handler: Annotated[NodeTerminationHandler, AWS] = Field(
+        default_factory=NodeTerminationHandler
+    )
+    metrics_server: MetricsServer = Field(default_factory=MetricsServer)
+    cluster_autoscaler: ClusterAutoscaler = Field(default_factory=ClusterAutoscaler)
+    cert_manager: CertManager = Field(default_factory=CertManager)
+    external_dns: ExternalDns = Field(default_factory=ExternalDns)
+    aws_load_balancer_controller: Annotated[LoadBalancerController, AWS] = Field(
+        default_factory=LoadBalancerController
+    )
 
 
 class GroupAddons(Model):
-    pass
+    autoscale: bool = True
+    autoscale_priority: v.Count = 0
+
+
+def check_addons(cluster: ClusterAddons) -> Faults:
+    networking = cluster.networking
+    plugins = [name for name in Networking.model_fields if getattr(networking, name)]
+    if len(plugins) > 1:
+        yield networking.at(plugins[1]), f"networking has {' and '.join(plugins)}; keep one"
+    if (cilium := networking.cilium) and cilium.disable_masquerade and cilium.ipam != "eni":
+        yield (
+            cilium.at("disable_masquerade"),
+            "without masquerading, nothing outside the cluster can answer a pod; "
+            "remove disableMasquerade or, on AWS, set ipam: eni",
+        )

@@ -8,6 +8,7 @@ from ipaddress import IPv4Network
 from itertools import combinations
 
 from boatyard.spec import gce_checks
+from boatyard.spec.addons import check_addons
 from boatyard.spec.base import Faults, Model
 from boatyard.spec.cluster import Cluster, DnsType, LoadBalancerType, Subnet, SubnetType
 from boatyard.spec.group import InstanceGroup, Role
@@ -53,6 +54,7 @@ def check_cluster(cloud: str, cluster: Cluster) -> Faults:
     yield from _one_region(cluster)
     yield from _subnets(cluster)
     yield from _api(cluster)
+    yield from check_addons(cluster)
     yield from gce_checks.check_cluster(cluster) if cloud == "gce" else _aws_cluster(cluster)
     for etcd in cluster.etcd_clusters:
         yield from _repeats(etcd.etcd_members, "name", "etcd member")

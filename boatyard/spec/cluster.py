@@ -11,7 +11,7 @@ from pydantic import Field
 from boatyard.spec import clouds as c
 from boatyard.spec import gce_values as g
 from boatyard.spec import values as v
-from boatyard.spec.addons import ClusterAddons
+from boatyard.spec.addons import CloudConfigAddons, ClusterAddons
 from boatyard.spec.base import Model
 from boatyard.spec.clouds import AWS, GCE, OnlyOn
 from boatyard.spec.components import ClusterComponents
@@ -105,30 +105,15 @@ class Iam(Model):
     legacy: Annotated[bool, v.only(False)] = False
 
 
-class NodeTerminationHandler(Model):
-    enabled: bool = True
-    enable_sqs_termination_draining: bool = Field(
-        default=True, alias="enableSQSTerminationDraining"
-    )
-    managed_asg_tag: v.ManagedTagKey = Field(
-        default="aws-node-termination-handler/managed", alias="managedASGTag"
-    )
-    enable_rebalance_draining: bool = False
-
-
 class Authorization(Model):
     rbac: Empty | None = None
-
-
-class Networking(Model):
-    cni: Empty | None = None
 
 
 class Kubelet(Model):
     anonymous_auth: Annotated[bool, v.only(False)] = False
 
 
-class CloudConfig(Model):
+class CloudConfig(CloudConfigAddons):
     gce_service_account: Annotated[g.ServiceAccount | None, GCE] = None
 
 
@@ -159,11 +144,7 @@ class Cluster(ClusterAddons, ClusterComponents, ClusterHost, ClusterRolling):
         dict[Annotated[Role, role_names(ignorable=True)], v.Statements], AWS
     ] = Field(default_factory=dict)
     iam: Iam = Field(default_factory=Iam)
-    node_termination_handler: Annotated[NodeTerminationHandler, AWS] = Field(
-        default_factory=NodeTerminationHandler
-    )
     deletion_protection: bool = False  # boatyard's own
     channel: Annotated[str, v.only("stable")] = "stable"
     authorization: Authorization = Field(default_factory=Authorization)
-    networking: Networking = Field(default_factory=Networking)
     kubelet: Kubelet = Field(default_factory=Kubelet)

@@ -1,0 +1,85 @@
+"""What each add-on may do in AWS.
+
+Most reads cannot be narrowed to a resource. Writes reach only what has the cluster's tag.
+"""
+
+from collections.abc import Iterator
+
+from boatyard.model.aws import termination
+from boatyard.model.aws.statements import Statement, allow, arn, born_owned, owned
+from boatyard.spec.spec import Spec
+from boatyard.tasks.aws.account import Account
+
+
+def actions(service: str, names: str) -> list[str]:
+    return [f"{service}:{name}" for name in names.split()]
+
+
+def cloud_controller(spec: Spec) -> Iterator[Statement]:
+    """Nodes' addresses, pods' routes, and the security groups of Services."""
+    reads = """DescribeAvailabilityZones DescribeInstances DescribeInstanceTopology
+        DescribeRouteTables DescribeSecurityGroups DescribeSubnets DescribeVpcs"""
+    writes = """AuthorizeSecurityGroupIngress CreateRoute DeleteRoute DeleteSecurityGroup
+        ModifyInstanceAttribute RevokeSecurityGroupIngress"""
+    groups = arn(spec, "ec2", "security-group/*")
+    yield allow(*actions("ec2", reads))
+    yield allow(*actions("ec2", writes), when=owned(spec))
+    # The call is checked against the new group and against its network, which gets no tag.
+    yield allow("ec2:CreateSecurityGroup", on=groups, when=born_owned(spec))
+    yield allow("ec2:CreateSecurityGroup", on=arn(spec, "ec2", "vpc/*"))
+    creating = {"ec2:CreateAction": "CreateSecurityGroup"}
+    yield allow("ec2:CreateTags", on=groups, when=born_owned(spec, creating))
+
+
+def service_load_balancers(spec: Spec) -> Iterator[Statement]:
+    """The cloud controller's load balancers, for Services of that type."""
+    elb = "elasticloadbalancing"
+    reads = """DescribeListeners DescribeLoadBalancerAttributes DescribeLoadBalancerPolicies
+        DescribeLoadBalancers DescribeTargetGroupAttributes DescribeTargetGroups
+        DescribeTargetHealth"""
+    creations = "CreateListener CreateLoadBalancer CreateTargetGroup"
+    writes = """AddTags ApplySecurityGroupsToLoadBalancer AttachLoadBalancerToSubnets
+        ConfigureHealthCheck CreateListener CreateLoadBalancerListeners CreateLoadBalancerPolicy
+        DeleteListener DeleteLoadBalancer DeleteLoadBalancerListeners DeleteTargetGroup
+        DeregisterInstancesFromLoadBalancer DeregisterTargets DetachLoadBalancerFromSubnets
+        ModifyListener ModifyLoadBalancerAttributes ModifyTargetGroup ModifyTargetGroupAttributes
+        RegisterInstancesWithLoadBalancer RegisterTargets SetLoadBalancerPoliciesForBackendServer
+        SetLoadBalancerPoliciesOfListener"""
+    yield allow(*actions(elb, reads))
+    yield allow(*actions(elb, writes), when=owned(spec))
+    # A listener is made on a load balancer that exists, so it is among the writes.
+    yield allow(f"{elb}:CreateLoadBalancer", f"{elb}:CreateTargetGroup", when=born_owned(spec))
+    creating = {f"{elb}:CreateAction": creations.split()}
+    yield allow(f"{elb}:AddTags", when=born_owned(spec, creating))
+    # An account's first load balancer makes the role that the service itself uses.
+    for_balancers = {"StringEquals": {"iam:AWSServiceName": f"{elb}.amazonaws.com"}}
+    yield allow("iam:CreateServiceLinkedRole", when=for_balancers)
+
+
+def ebs_csi_driver(spec: Spec) -> Iterator[Statement]:
+    reads = """DescribeAvailabilityZones DescribeInstances DescribeSnapshots DescribeTags
+        DescribeVolumes DescribeVolumesModifications DescribeVolumeStatus"""
+    volumes, snapshots = arn(spec, "ec2", "volume/*"), arn(spec, "ec2", "snapshot/*")
+    yield allow(*actions("ec2", reads))
+    yield allow("ec2:AttachVolume", "ec2:DetachVolume", "ec2:ModifyVolume", when=owned(spec))
+    # etcd's volumes have the cluster's tag too, but not the driver's.
+    drivers = {"aws:ResourceTag/ebs.csi.aws.com/cluster": "true"}
+    yield allow("ec2:DeleteSnapshot", "ec2:DeleteVolume", when=owned(spec, drivers))
+    # Each creation is checked against what it makes and against what it copies.
+    for action, made, source in (
+        ("ec2:CreateVolume", volumes, snapshots),
+        ("ec2:CreateSnapshot", snapshots, volumes),
+    ):
+        yield allow(action, on=made, when=born_owned(spec))
+        yield allow(action, on=source, when=owned(spec))
+    creating = {"ec2:CreateAction": ["CreateSnapshot", "CreateVolume"]}
+    yield allow("ec2:CreateTags", on=[snapshots, volumes], when=born_owned(spec, creating))
+
+
+def termination_handler(spec: Spec) -> Iterator[Statement]:
+    if termination.has_queue(spec):
+        reads = actions("autoscaling", "DescribeAutoScalingInstances DescribeTags")
+        yield allow(*reads, "ec2:DescribeInstances")
+        yield allow("autoscaling:CompleteLifecycleAction", when=owned(spec))
+        queue = arn(spec, "sqs", termination.queue_name(spec), Account().ref())
+        yield allow("sqs:DeleteMessage", "sqs:ReceiveMessage", on=queue)
