@@ -1,0 +1,110 @@
+"""Fills into kubeadm's configuration what is known only at boot."""
+
+import copy
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from boatyard.node import layout
+
+API_PORT = 443
+PATCHES = "/etc/kubernetes/patches"
+"""Where kubeadm looks for what `patches` gives, on both roles."""
+
+_RESOLVED = "/run/systemd/resolve/resolv.conf"
+
+
+@dataclass(frozen=True)
+class Facts:
+    node_name: str
+    address: str
+    provider_id: str
+    group: str
+    zone: str
+    endpoint: str
+    """The API's name or address, with no port."""
+    names: Sequence[str] = ()
+    member_addresses: Mapping[str, str] = field(default_factory=dict)
+    """The stable address of each control-plane group. Workers need none."""
+    token: str = ""
+    ca_hash: str = ""
+
+
+EXAMPLE = Facts(
+    node_name="i-0123456789abcdef0",
+    address="192.0.2.10",
+    provider_id="aws:///us-east-1a/i-0123456789abcdef0",
+    group="nodes",
+    zone="us-east-1a",
+    endpoint="api.example.com",
+    names=("api.example.com",),
+    token="abcdef.0123456789abcdef",
+    ca_hash="sha256:" + "0" * 64,
+)
+
+
+def complete(config: Mapping[str, Any], facts: Facts) -> list[dict[str, Any]]:
+    """The documents for kubeadm's `--config`, from a group's whole configuration."""
+    documents: list[dict[str, Any]] = copy.deepcopy(config["kubeadm"])
+    endpoint = f"{facts.endpoint}:{API_PORT}"
+    for document in documents:
+        if "nodeRegistration" in document:
+            _register(document["nodeRegistration"], facts)
+        if document["kind"] == "InitConfiguration":
+            document["localAPIEndpoint"]["advertiseAddress"] = facts.member_addresses[facts.group]
+        elif document["kind"] == "ClusterConfiguration":
+            # kubeadm shares this document with every node, so nothing of one node goes in it.
+            document["controlPlaneEndpoint"] = endpoint
+            server = document["apiServer"]
+            names = {*server["certSANs"], *facts.names, *facts.member_addresses.values()}
+            server["certSANs"] = sorted(names)
+            members = initial_cluster(config["controlPlane"]["etcd"][0], facts)
+            document["etcd"]["local"]["extraArgs"].append(_argument("initial-cluster", members))
+        elif document["kind"] == "JoinConfiguration":
+            document["discovery"]["bootstrapToken"] = {
+                "apiServerEndpoint": endpoint,
+                "token": facts.token,
+                "caCertHashes": ["sha256:" + facts.ca_hash.removeprefix("sha256:")],
+            }
+    return documents
+
+
+def initial_cluster(etcd: Mapping[str, Any], facts: Facts) -> str:
+    return ",".join(
+        f"{member}=https://{facts.member_addresses[group]}:{etcd['peerPort']}"
+        for member, group in sorted(etcd["members"].items())
+    )
+
+
+def patches(config: Mapping[str, Any]) -> dict[str, str]:
+    """The files to write in `PATCHES` before kubeadm runs.
+
+    `kubeadm join` ignores the KubeletConfiguration that it is given, and downloads the control
+    plane's. Only a patch puts the group's own in its place.
+    """
+    if config["controlPlane"]:
+        return dict(config["controlPlane"]["patches"])
+    (kubelet,) = (each for each in config["kubeadm"] if each["kind"] == "KubeletConfiguration")
+    # Pods cannot reach systemd-resolved's listener on loopback.
+    resolver = {"resolvConf": _RESOLVED} if os.path.exists(_RESOLVED) else {}
+    patch = {"$patch": "replace", **resolver, **kubelet}
+    return {"kubeletconfiguration+strategic.json": json.dumps(patch)}
+
+
+def _register(registration: dict[str, Any], facts: Facts) -> None:
+    registration["name"] = facts.node_name
+    arguments = registration["kubeletExtraArgs"]
+    labels = [each["value"] for each in arguments if each["name"] == "node-labels"]
+    arguments[:] = [each for each in arguments if each["name"] != "node-labels"]
+    arguments += [
+        _argument("node-labels", ",".join([*labels, f"{layout.GROUP_LABEL}={facts.group}"])),
+        _argument("hostname-override", facts.node_name),
+        _argument("node-ip", facts.address),
+        _argument("provider-id", facts.provider_id),
+    ]
+
+
+def _argument(name: str, value: str) -> dict[str, str]:
+    return {"name": name, "value": value}
