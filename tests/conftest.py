@@ -83,3 +83,16 @@ def boatyard(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setenv("BOATYARD_STATE_STORE", str(tmp_path_factory.mktemp("state")))
     return run_boatyard
+
+
+@pytest.fixture(scope="session")
+def kube(tmp_path_factory):
+    """One real API server for each pytest process. A test removes the objects that it makes."""
+    from tests.support.kube import ApiServer
+
+    server = ApiServer(tmp_path_factory.mktemp("kube"))
+    try:
+        server.start()
+        yield server
+    finally:
+        server.stop()

@@ -17,6 +17,7 @@ from boatyard.spec.clouds import AWS, GCE, OnlyOn
 from boatyard.spec.components import ClusterComponents
 from boatyard.spec.group import Role, role_names
 from boatyard.spec.host import ClusterHost
+from boatyard.spec.ingress_nginx import ClusterIngressNginx
 from boatyard.spec.rolling import ClusterRolling
 
 _OTHER_CLOUDS = ["azure", "digitalocean", "hetzner", "linode", "openstack", "scaleway"]
@@ -117,7 +118,7 @@ class CloudConfig(CloudConfigAddons):
     gce_service_account: Annotated[g.ServiceAccount | None, GCE] = None
 
 
-class Cluster(ClusterAddons, ClusterComponents, ClusterHost, ClusterRolling):
+class Cluster(ClusterAddons, ClusterComponents, ClusterHost, ClusterIngressNginx, ClusterRolling):
     cloud_provider: Annotated[str, v.one_of(c.BUCKET_SCHEMES, unsupported=_OTHER_CLOUDS)]
     kubernetes_version: v.KubernetesVersion  # MAJOR.MINOR.PATCH[-rc.N], with no "v"
     project: Annotated[g.Project, OnlyOn("gce", required=True)] = ""

@@ -11,6 +11,7 @@ from boatyard.spec.documents import CLUSTER_KINDS, CLUSTER_LABEL, Document, obje
 from boatyard.spec.gke import ContainerCluster, ContainerNodePool, GkeSpec, gke_spec
 from boatyard.spec.group import InstanceGroup, SSHCredential
 from boatyard.spec.ingress import Ingress, Namespaced, Service, check_ingresses
+from boatyard.spec.ingress_nginx import warn_of_retirement
 from boatyard.spec.nodes import Node, parse
 from boatyard.spec.problems import Report, SpecError
 from boatyard.spec.source import Position, Source
@@ -61,6 +62,7 @@ def load_spec(
     for group in groups:
         defaults.fill_group(group, cloud, subnet_types, report)
     defaults.warn_of_etcd_disks(cluster, groups, report)
+    warn_of_retirement(cluster, report)
     if name and not cluster.given("config_base"):
         default = default_config_base and default_config_base(name)
         _fill_config_base(cluster, BUCKET_SCHEMES[cloud], default, report)

@@ -1,0 +1,17 @@
+"""The objects of ingress-nginx."""
+
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from boatyard.spec.spec import Spec
+from boatyard.templates import template
+
+
+def objects(spec: Spec) -> list[dict[str, Any]]:
+    """Empty unless it is enabled."""
+    settings = spec.cluster.ingress_nginx
+    if not settings.enabled:
+        return []
+    text = template("ingress-nginx.yaml.j2").render(nginx=settings)
+    return list(YAML(typ="safe").load_all(text))
