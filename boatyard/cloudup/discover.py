@@ -39,8 +39,9 @@ class Discovery:
     A listing that failed raises for everyone who asks, so it can never pass for "absent".
     """
 
-    def __init__(self, cloud: Any, graph: TaskGraph, ledger: Future[Ledger]) -> None:
+    def __init__(self, cloud: Any, graph: TaskGraph, ledger: Future[Ledger], home: str) -> None:
         self.cloud = cloud
+        self.home = home
         self._warnings: set[str] = set()
         self._graph = graph
         self._ledger = ledger
@@ -75,7 +76,7 @@ class Discovery:
 
     def afresh(self) -> "Discovery":
         """The same view of the cloud, with nothing listed yet."""
-        return Discovery(self.cloud, self._graph, self._ledger)
+        return Discovery(self.cloud, self._graph, self._ledger, self.home)
 
     def start(self, kind: type[Task]) -> Future[dict[str, list[Found[Any]]]]:
         with self._lock:

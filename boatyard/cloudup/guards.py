@@ -9,6 +9,7 @@ from boatyard.spec.group import Role
 from boatyard.spec.spec import BaseSpec, Spec
 from boatyard.state.documents import Document
 from boatyard.tasks.graph import TaskGraph
+from boatyard.tasks.task import Scope
 
 GROUP_KINDS = ("InstanceGroup", "ContainerNodePool")
 MOST_GROUPS_NAMED = 10
@@ -21,6 +22,15 @@ def data_guards(changes: Sequence[Change], allowed: Collection[str]) -> Iterator
                 f"{change.key} holds data, and this plan would {change.action} it. "
                 f"To allow that, add --allow-data-loss {change.key}"
             )
+
+
+def lost_data_guards(
+    changes: Sequence[Change], scope: Scope, allowed: Collection[str]
+) -> Iterator[str]:
+    for change in changes:
+        new = change.desired if change.action is Action.CREATE else None
+        if new and change.key not in allowed and (loss := new.loss_if_created(scope)):
+            yield f"{loss} To start afresh, add --allow-data-loss {change.key}"
 
 
 def group_guards(

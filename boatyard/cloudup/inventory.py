@@ -59,7 +59,8 @@ class Inventory:
 
     @functools.cached_property
     def _cluster_exists(self) -> bool:
-        own = (found for found in self.resources if not found.task.deletion_only)
+        # Files in a bucket say nothing of whose cluster runs under that name.
+        own = (f for f in self.resources if not (f.task.deletion_only or f.task.deleted_last))
         return any(found.owner == self._owner.id for found in own)
 
     def is_ours(self, found: Resource) -> bool:

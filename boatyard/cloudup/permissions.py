@@ -106,6 +106,8 @@ def _policy(needs: Needs) -> dict[str, Any]:
     reads = needs.reads
     # STS answers this one for anybody.
     calls = (reads | needs.writes) - {"sts:GetCallerIdentity"}
+    # S3's actions are not named after its calls, and are limited by folder below.
+    calls = {call for call in calls if not call.startswith("s3:")}
     limited = [
         (
             re.sub(r"^elb(v2)?:", "elasticloadbalancing:", call),

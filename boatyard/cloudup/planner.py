@@ -1,6 +1,7 @@
 """From the graph and what exists to the list of changes."""
 
 import dataclasses
+import functools
 from collections.abc import Iterator, Sequence
 
 from boatyard.clouds.errors import AccessDenied
@@ -97,7 +98,15 @@ class Planner:
         return Inventory(resources, self._graph.owner, self._discovery.ledger)
 
     def _prunes(self, kind: type[Task]) -> bool:
+        if kind.deleted_last and kind.phase in self._partial_phases:
+            return False
         return self._graph.lifecycle_of(kind).writes and not issubclass(kind, LookUp)
+
+    @functools.cached_property
+    def _partial_phases(self) -> set[Phase]:
+        """Those in which this run may leave a resource as an earlier spec made it."""
+        own = (node for node in self._graph if not node.task.shared)
+        return {node.task.phase for node in own if node.lifecycle is not Lifecycle.SYNC}
 
     def _plan(self, node: Node) -> None:
         task = node.task

@@ -134,7 +134,7 @@ def plan_graph(
     platform = PLATFORMS[spec.cloud]
     cloud = platform.connect(spec, options.stop)
     home = home_of(spec, options)
-    discovery = Discovery(cloud, graph, in_background(lambda: Ledger.read(home)))
+    discovery = Discovery(cloud, graph, in_background(lambda: Ledger.read(home)), home.url)
     kinds = kinds or platform.kinds
     listing = in_background(lambda: Planner(graph, kinds, discovery, unpin=options.refresh_images))
     place = {**platform.account(cloud), "region": spec.region}
@@ -149,6 +149,7 @@ def plan_graph(
         if in_use := guards.pruned_in_use(changes, graph, inventory):
             raise PlanError(in_use)
         needs_flags += guards.data_guards(changes, options.allow_data_loss)
+        needs_flags += guards.lost_data_guards(changes, discovery, options.allow_data_loss)
         if not options.allow_group_deletion:
             in_cloud = guards.group_guards(spec, graph, changes, inventory)
             needs_flags += in_cloud or guards.stored_group_guards(spec, replacing)

@@ -1,7 +1,7 @@
 """Which step of a plan has to wait for which."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import networkx as nx
@@ -21,6 +21,14 @@ class Step:
     deletes: bool = False
 
 
+def _split(
+    steps: Iterable[Step], test: Callable[[type[Task]], bool]
+) -> tuple[list[Step], list[Step]]:
+    """The steps whose kind passes the test, and the others."""
+    passed = {step: bool(step.change and test(step.change.kind)) for step in steps}
+    return [step for step in passed if passed[step]], [step for step in passed if not passed[step]]
+
+
 class Schedule:
     """`order` has an edge from each step to those that wait for it."""
 
@@ -34,10 +42,13 @@ class Schedule:
         for key, step in self._writes.items():
             needs = (self._writes[need] for need in graph[key].needs if need in self._writes)
             self.order.add_edges_from((need, step) for need in needs)
+        self._between(*_split(self._writes.values(), lambda kind: kind.written_first))
         self._delete_users_first()
         in_the_way = self._clear_the_way()
         self._refuse_if_instances_use(in_the_way)
         self._delete_the_rest_last(in_the_way)
+        last, others = _split(self._deletes.values(), lambda kind: kind.deleted_last)
+        self._between([*self._writes.values(), *others], last)
         if not nx.is_directed_acyclic_graph(self.order):
             keys = [step.change.key for step, _ in nx.find_cycle(self.order) if step.change]
             path = " -> ".join(keys)

@@ -61,6 +61,10 @@ class Scope(Protocol):
     def owner(self) -> Owner: ...
 
     @property
+    def home(self) -> str:
+        """The URL of boatyard's folder under `configBase`."""
+
+    @property
     def deletes_cluster(self) -> bool: ...
 
     def warn(self, message: str) -> None:
@@ -96,6 +100,10 @@ class Task:
     """Kinds that it needs without naming them, and that are therefore deleted after it."""
     outlives: ClassVar[tuple[type["Task"], ...]] = ()
     """Kinds that are deleted before it, and that do not know of it."""
+    written_first: ClassVar[bool] = False
+    """Whether a run writes nothing else until it is written."""
+    deleted_last: ClassVar[bool] = False
+    """Whether it goes only when the rest of the run has succeeded, as anything may still use it."""
     deletion_only: ClassVar[bool] = False
     """Whether the running cluster makes it, so that only `delete cluster` ever lists it."""
     reads: ClassVar[str] = ""
@@ -216,6 +224,10 @@ class Task:
 
     def problem_with_update(self, found: Self) -> str | None:
         """Why the cloud would refuse to turn `found` into this, such as a disk that shrinks."""
+        return None
+
+    def loss_if_created(self, scope: Scope) -> str | None:
+        """Why this must have existed before, and how to get it back in place of a new one."""
         return None
 
     def warning_if_foreign(self) -> str | None:

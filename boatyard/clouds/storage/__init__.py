@@ -14,8 +14,13 @@ from boatyard.errors import BoatyardError
 __all__ = ["Conflict", "Listed", "NoBucket", "Storage", "Stored", "open_storage"]
 
 
-def open_storage(url: str, *, region: str | None = None, project: str = "") -> Storage:
-    """The storage at a path, `file://`, `s3://` or `gs://`. Opening reads and writes nothing."""
+def open_storage(
+    url: str, *, region: str | None = None, project: str = "", client: Aws | Google | None = None
+) -> Storage:
+    """The storage at a path, `file://`, `s3://` or `gs://`. Opening reads and writes nothing.
+
+    A bucket is reached through `client`, if that is for its cloud.
+    """
     scheme, separator, rest = url.partition("://")
     if url and not separator:
         return FolderStorage(Path(url).expanduser().absolute())
@@ -23,9 +28,12 @@ def open_storage(url: str, *, region: str | None = None, project: str = "") -> S
         return FolderStorage(Path(unquote(rest)))
     bucket, _, prefix = rest.partition("/")
     if scheme == "s3" and bucket:
-        return S3Storage(bucket, prefix.strip("/"), Aws(region))
+        return S3Storage(
+            bucket, prefix.strip("/"), client if isinstance(client, Aws) else Aws(region)
+        )
     if scheme == "gs" and bucket:
-        return GcsStorage(bucket, prefix.strip("/"), Google(project), region)
+        google = client if isinstance(client, Google) else Google(project)
+        return GcsStorage(bucket, prefix.strip("/"), google, region)
     raise BoatyardError(
         f"{url!r} is not a place that boatyard can store to. "
         "Give a folder's path, file:///ABSOLUTE/PATH, s3://BUCKET/PREFIX or gs://BUCKET/PREFIX."

@@ -1,6 +1,7 @@
 """What every storage promises."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -66,8 +67,11 @@ class Storage(ABC):
         """Raises `Conflict` if the object has another version. A missing object is no error."""
 
     @abstractmethod
-    def purge(self, prefix: str) -> None:
-        """Remove every version of every object below the folder `prefix`, for good."""
+    def purge(self, prefix: str, keep: Callable[[str], bool] = lambda _: False) -> None:
+        """Remove every version of every object below the folder `prefix`, for good.
+
+        Paths that pass `keep` stay. What `list` shows goes last, so a purge that is cut off shows.
+        """
 
     @abstractmethod
     def list(self, prefix: str = "") -> list[Listed]:

@@ -5,9 +5,10 @@ import hashlib
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 
 from boatyard.clouds.storage.base import Conflict, Listed, Storage, Stored, checked
@@ -62,8 +63,13 @@ class FolderStorage(Storage):
                     raise Conflict(str(file))
                 file.unlink(missing_ok=True)
 
-    def purge(self, prefix: str) -> None:
+    def purge(self, prefix: str, keep: Callable[[str], bool] = lambda _: False) -> None:
         folder = self.root / checked(prefix)
+        paths = [one.path for one in self.list(f"{checked(prefix)}/")] if folder.is_dir() else []
+        if any(map(keep, paths)):
+            for path in filterfalse(keep, paths):
+                self.delete(path)
+            return
         with _explained("delete", folder), suppress(FileNotFoundError, NotADirectoryError):
             shutil.rmtree(folder)
 

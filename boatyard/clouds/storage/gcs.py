@@ -2,7 +2,7 @@
 
 import base64
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -77,10 +77,12 @@ class GcsStorage(Storage):
             if self._describe(path):
                 raise Conflict(f"{self.url}/{path}") from error
 
-    def purge(self, prefix: str) -> None:
+    def purge(self, prefix: str, keep: Callable[[str], bool] = lambda _: False) -> None:
         versions = self._listing("items", prefix=f"{self._name(prefix)}/", versions=True)
-        for name, generation in [(item["name"], item["generation"]) for item in versions]:
-            self._api.call("objects.delete", bucket=self.bucket, object=name, generation=generation)
+        for item in sorted(versions, key=lambda item: "timeDeleted" not in item):
+            if not keep(item["name"].removeprefix(self._start)):
+                version = {"object": item["name"], "generation": item["generation"]}
+                self._api.call("objects.delete", bucket=self.bucket, **version)
 
     def list(self, prefix: str = "") -> list[Listed]:
         return [

@@ -2,7 +2,7 @@
 
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -75,21 +75,30 @@ class S3Storage(Storage):
             if self._head(path):
                 raise Conflict(f"{self.url}/{path}") from error
 
-    def purge(self, prefix: str) -> None:
-        start = f"{self._key(prefix)}/"
+    def purge(self, prefix: str, keep: Callable[[str], bool] = lambda _: False) -> None:
+        hidden: list[dict[str, Any]] = []
+        shown: list[dict[str, Any]] = []
+        for page in self._version_pages(f"{self._key(prefix)}/"):
+            hidden += [entry for entry in page.get("Versions", ()) if not entry["IsLatest"]]
+            hidden += page.get("DeleteMarkers", ())
+            shown += [entry for entry in page.get("Versions", ()) if entry["IsLatest"]]
+        for entry in (*hidden, *shown):
+            if not keep(entry["Key"].removeprefix(self._start)):
+                self._s3.delete_object(
+                    Bucket=self.bucket, Key=entry["Key"], VersionId=entry["VersionId"]
+                )
+
+    def _version_pages(self, start: str) -> Iterator[dict[str, Any]]:
         page: dict[str, Any] = {"IsTruncated": True}
-        # What a page listed is gone by the next request, so that needs no marker.
         while page.get("IsTruncated"):
+            markers = {name: page.get(f"Next{name}") for name in ("KeyMarker", "VersionIdMarker")}
             try:
-                page = self._s3.list_object_versions(Bucket=self.bucket, Prefix=start)
+                page = self._s3.list_object_versions(Bucket=self.bucket, Prefix=start, **markers)
             except CloudError as error:
                 if error.code == "NoSuchBucket":
                     return
                 raise
-            for entry in (*page.get("Versions", ()), *page.get("DeleteMarkers", ())):
-                self._s3.delete_object(
-                    Bucket=self.bucket, Key=entry["Key"], VersionId=entry["VersionId"]
-                )
+            yield page
 
     def list(self, prefix: str = "") -> list[Listed]:
         return [

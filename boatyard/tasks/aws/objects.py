@@ -1,0 +1,35 @@
+"""The objects under `configBase`, in S3."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from boatyard.tasks import keys, objects
+from boatyard.tasks.aws.ebs_volume import EBSVolume
+from boatyard.tasks.terraform import Resource
+
+
+class _InBucket:
+    reads: ClassVar[str] = "s3:ListObjectsV2 GetObject"
+    writes: ClassVar[str] = "s3:PutObject HeadObject DeleteObject ListObjectVersions"
+    path: str
+
+    def object_resource(self, bucket: str, name: str, body: dict[str, Any]) -> Resource:
+        return Resource("aws_s3_object", self.path, {"bucket": bucket, "key": name, **body})
+
+
+@dataclass(frozen=True, kw_only=True)
+class ManagedFile(_InBucket, objects.ManagedFile):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class KubernetesVersion(_InBucket, objects.KubernetesVersion):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Keypair(keys.Keypair):
+    reads = "s3:ListObjectsV2 ec2:DescribeVolumes"
+    writes = f"{_InBucket.writes} GetBucketEncryption"
+    outlives = (ManagedFile,)
+    volume_kind = EBSVolume

@@ -1,0 +1,37 @@
+"""The objects under `configBase`, in Cloud Storage."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from boatyard.tasks import keys, objects
+from boatyard.tasks.gce.disk import Disk
+from boatyard.tasks.terraform import Resource
+
+
+class _InBucket:
+    reads: ClassVar[str] = "storage.objects.list get"
+    writes: ClassVar[str] = "storage.objects.insert delete"
+    path: str
+
+    def object_resource(self, bucket: str, name: str, body: dict[str, Any]) -> Resource:
+        return Resource(
+            "google_storage_bucket_object", self.path, {"bucket": bucket, "name": name, **body}
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ManagedFile(_InBucket, objects.ManagedFile):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class KubernetesVersion(_InBucket, objects.KubernetesVersion):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Keypair(keys.Keypair):
+    reads = "storage.objects.list get compute.disks.aggregatedList"
+    writes = _InBucket.writes
+    outlives = (ManagedFile,)
+    volume_kind = Disk
