@@ -63,6 +63,11 @@ class Inventory:
         own = (f for f in self.resources if not (f.task.deletion_only or f.task.deleted_last))
         return any(found.owner == self._owner.id for found in own)
 
+    def attribute(self, ref: values.Ref) -> str | None:
+        """Of what exists under that key, whether or not the spec still has it."""
+        found = next((found for found in self.resources if found.task.key == ref.key), None)
+        return found.attribute(ref.attribute) if found else None
+
     def is_ours(self, found: Resource) -> bool:
         if found.task.shared:
             return False

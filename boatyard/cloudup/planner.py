@@ -131,7 +131,9 @@ class Planner:
         if self._is_someone_elses(node, found):
             self._problems.append(_foreign(task.key, found))
             return
-        written = self._discovery.ledger.entries.get(self._ledger_key(task), {})
+        # A run that was cut off leaves references where it would have put ids.
+        noted = self._discovery.ledger.entries.get(self._ledger_key(task), {})
+        written = values.resolve(noted, self.inventory.attribute)
         actual = our_part(found.task, desired, written if node.lifecycle.writes else {})
         kept = settled(desired, actual, unpin=self._unpin)
         changed = [self._following_parent(task, one) for one in differences(actual, kept)]
