@@ -74,8 +74,10 @@ def s3(settings: dict[str, Any], method: str, path: str, body: bytes = b"") -> b
     for last_try in (False, True):
         region = settings.get("bucketRegion", settings["region"])
         url = f"{aws_endpoint('s3', region)}/{settings['bucket']}/{path}"
+        request = aws_request("s3", region, method, url, body)
+        request.add_header("Content-Type", "application/octet-stream")
         try:
-            return send(aws_request("s3", region, method, url, body))
+            return send(request)
         except OSError as error:
             actual = getattr(error, "headers", {}).get("x-amz-bucket-region", region)
             if last_try or actual == region:

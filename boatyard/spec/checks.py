@@ -12,6 +12,7 @@ from boatyard.spec.addons import check_addons
 from boatyard.spec.base import Faults, Model
 from boatyard.spec.cluster import Cluster, DnsType, LoadBalancerType, Subnet, SubnetType
 from boatyard.spec.group import InstanceGroup, Role
+from boatyard.spec.host import check_host
 from boatyard.spec.problems import did_you_mean
 from boatyard.spec.source import Position
 
@@ -54,6 +55,7 @@ def check_cluster(cloud: str, cluster: Cluster) -> Faults:
     yield from _one_region(cluster)
     yield from _subnets(cluster)
     yield from _api(cluster)
+    yield from check_host(cluster)
     yield from check_addons(cluster)
     yield from gce_checks.check_cluster(cluster) if cloud == "gce" else _aws_cluster(cluster)
     for etcd in cluster.etcd_clusters:
@@ -70,6 +72,7 @@ def check_cluster(cloud: str, cluster: Cluster) -> Faults:
 def check_groups(cloud: str, cluster: Cluster, groups: Sequence[InstanceGroup]) -> Faults:
     subnets = {subnet.name: subnet for subnet in reversed(cluster.subnets)}
     for group in groups:
+        yield from check_host(group)
         if group.sound("min_size", "max_size") and group.min_size > group.max_size:
             left_out = not (group.given("min_size") and group.given("max_size"))
             yield (

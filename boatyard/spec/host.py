@@ -1,9 +1,167 @@
-from boatyard.spec.base import Model
+"""What is set up on a machine besides Kubernetes. A group's values add to the cluster's."""
+
+import base64
+import re
+import tomllib
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
+
+from boatyard.spec import values as v
+from boatyard.spec.base import Faults, Model
+
+CONTAINERD_VERSION = "2.2.5"
+_UNIT_SUFFIX = r".*\.(service|socket|timer|mount|automount|swap|path|target|slice)"
 
 
-class ClusterHost(Model):
-    pass
+def toml_path(key: str) -> list[str]:
+    """The steps of a dotted key, such as `plugins."a.b".c`."""
+    try:
+        table: Any = tomllib.loads(f"{key} = 0")
+    except tomllib.TOMLDecodeError:
+        table = None
+    steps = []
+    while isinstance(table, dict) and len(table) == 1:
+        ((step, table),) = table.items()
+        steps.append(step)
+    if not steps or table != 0 or "\n" in key:
+        raise ValueError('expected a TOML key such as plugins."io.containerd.cri.v1.runtime".NAME')
+    return steps
+
+
+def unit_name(name: str) -> str:
+    return name if re.fullmatch(_UNIT_SUFFIX, name) else f"{name}.service"
+
+
+def _toml_key(key: str) -> str:
+    toml_path(key)
+    return key
+
+
+def _toml(text: str) -> str:
+    try:
+        tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(f"expected TOML: {error}") from None
+    return text
+
+
+def _containerd_version(text: str) -> str:
+    match = re.fullmatch(r"v?((\d+)\.(\d+)\.\d+)", text)
+    if not match or (int(match[2]), int(match[3])) < (1, 6):
+        raise ValueError(f"expected a version of 1.6.0 or later, such as {CONTAINERD_VERSION}")
+    return match[1]
+
+
+Roles = list[
+    Annotated[
+        str,
+        v.one_of(["ControlPlane", "Node", "Bastion", "APIServer"], also={"Master": "ControlPlane"}),
+    ]
+]
+AbsolutePath = Annotated[str, v.matching(r"(/[^/\n]+)+", "an absolute path with no / at its end")]
+Folder = Annotated[str, v.matching(r"(/[^/\n]+)+/?", "an absolute path")]
+Unit = Annotated[str, v.matching(r"\w[-\w:.@\\]{0,240}", "a unit's name, such as kubelet.service")]
+Package = Annotated[
+    str, v.matching(r"[a-z0-9][-a-z0-9+.]*[a-z0-9+](=[-\w.+:~]+)?", "a package's NAME[=VERSION]")
+]
+Sysctl = Annotated[str, v.matching(r"[ \t]*-?\w[-\w./*]*[ \t]*=[^\n\r]*", "NAME=VALUE on one line")]
+Registry = Annotated[str, v.matching(r"\*|\w[-\w.]*(:\d+)?", "a registry's host, or *")]
+Mirror = Annotated[str, v.matching(r"https?://[^\s/]+(/\S*)?", "a URL that starts with https://")]
+LogLevel = Annotated[str, v.one_of(["trace", "debug", "info", "warn", "error", "fatal", "panic"])]
+
+
+class Containerd(Model):
+    version: Annotated[str, AfterValidator(_containerd_version)] = ""
+    config_override: Annotated[str, AfterValidator(_toml)] = ""
+    config_additions: dict[Annotated[str, AfterValidator(_toml_key)], str] = Field(
+        default_factory=dict
+    )
+    registry_mirrors: dict[Registry, list[Mirror]] = Field(default_factory=dict)
+    log_level: LogLevel = ""
+    root: Folder = ""
+    state: Folder = ""
+
+
+class FileAsset(Model):
+    name: Annotated[str, v.matching(r"[^/\n]*[^/\n.][^/\n]*", "a name with no /")] = ""
+    path: AbsolutePath = ""
+    content: str = ""
+    is_base64: bool = False
+    mode: Annotated[str, v.matching(r"0?[0-7]{3,4}", "an octal mode such as 0644")] = "0440"
+    roles: Roles = Field(default_factory=list)
+
+    @property
+    def destination(self) -> str:
+        return self.path or f"/srv/kubernetes/assets/{self.name}"
+
+    def data(self) -> bytes:
+        if self.is_base64:
+            return base64.b64decode("".join(self.content.split()), validate=True)
+        return self.content.encode()
+
+
+class ExecContainer(Model):
+    image: Annotated[str, v.matching(r"\w[-\w.:/@]*", "an image such as busybox:1.37")]
+    command: list[str] = Field(default_factory=list)
+    environment: dict[Annotated[str, v.matching(r"[^=\s]+", "a variable's name")], str] = Field(
+        default_factory=dict
+    )
+
+
+class Hook(Model):
+    name: Unit = ""
+    disabled: bool = False
+    roles: Roles = Field(default_factory=list)
+    before: list[Unit] = Field(default_factory=list)
+    requires: list[Unit] = Field(default_factory=list)
+    manifest: str = ""
+    use_raw_manifest: bool = False
+    exec_container: ExecContainer | None = None
 
 
 class GroupHost(Model):
-    pass
+    containerd: Containerd = Field(default_factory=Containerd)
+    file_assets: list[FileAsset] = Field(default_factory=list)
+    hooks: list[Hook] = Field(default_factory=list)
+    packages: list[Package] = Field(default_factory=list)
+    sysctl_parameters: list[Sysctl] = Field(default_factory=list)
+
+
+class ClusterHost(GroupHost):
+    container_runtime: Annotated[str, v.only("containerd")] = "containerd"
+
+
+def check_host(host: GroupHost) -> Faults:
+    for asset in host.file_assets:
+        if asset.sound("name", "path") and not (asset.name or asset.path):
+            yield asset.at(), "a file asset needs a path, or a name to make one from"
+        try:
+            asset.data()
+        except ValueError:
+            yield asset.at("content"), "the content is not base64; encode it, or remove isBase64"
+    for hook in host.hooks:
+        if hook.disabled or not hook.sound("manifest", "exec_container"):
+            continue
+        if bool(hook.manifest) == bool(hook.exec_container):
+            yield hook.at(), "a hook needs either manifest or execContainer, and not both"
+        elif hook.use_raw_manifest and (hook.exec_container or hook.before or hook.requires):
+            yield (
+                hook.at("use_raw_manifest"),
+                "a raw manifest is the whole unit; "
+                "remove before, requires and execContainer, and say it in the manifest",
+            )
+        elif hook.exec_container and "containerd.service" in map(unit_name, hook.before):
+            yield hook.at("before"), "a container cannot run before containerd; use a manifest"
+    for index, package in enumerate(host.packages):
+        if package.partition("=")[0] in (
+            "containerd",
+            "containerd.io",
+            "kubeadm",
+            "kubelet",
+            "kubectl",
+        ):
+            yield (
+                host.at("packages", index),
+                "boatyard installs this; set kubernetesVersion or containerd.version instead",
+            )

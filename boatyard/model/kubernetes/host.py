@@ -1,8 +1,110 @@
+"""What the boot program sets up on a group's machines before it runs kubeadm."""
+
+import base64
+import re
 from typing import Any
 
+from boatyard.model.kubernetes import containerd
 from boatyard.spec.group import InstanceGroup
+from boatyard.spec.host import ExecContainer, FileAsset, Hook, unit_name
 from boatyard.spec.spec import Spec
+
+SYSCTLS = (
+    "net.ipv4.ip_forward=1",
+    "net.bridge.bridge-nf-call-iptables=1",
+    "net.bridge.bridge-nf-call-ip6tables=1",
+    "fs.inotify.max_user_instances=8192",
+    "fs.inotify.max_user_watches=524288",
+    # With protectKernelDefaults, the kubelet exits unless it finds these.
+    "vm.overcommit_memory=1",
+    "kernel.panic=10",
+    "kernel.panic_on_oops=1",
+)
+_CTR = ("/usr/bin/ctr", "--namespace", "k8s.io")
+_HOST_FOLDERS = {"/": "/rootfs", "/var/run/dbus": "/var/run/dbus", "/run/systemd": "/run/systemd"}
 
 
 def settings(spec: Spec, group: InstanceGroup) -> dict[str, Any]:
-    return {}
+    """Where the cluster and the group name the same thing, the group's comes last and wins."""
+    cluster = spec.cluster
+
+    def applies(item: FileAsset | Hook) -> bool:
+        return not item.roles or group.role in item.roles
+
+    assets = {a.destination: a for a in filter(applies, cluster.file_assets + group.file_assets)}
+    hooks = {
+        unit_name(hook.name or f"boatyard-hook-{number}"): hook
+        for number, hook in enumerate(filter(applies, cluster.hooks + group.hooks))
+    }
+    packages = {name.partition("=")[0]: name for name in cluster.packages + group.packages}
+    return {
+        "containerd": containerd.settings(cluster.containerd, group.containerd),
+        "packages": sorted(packages.values()),
+        "sysctlParameters": [*SYSCTLS, *cluster.sysctl_parameters, *group.sysctl_parameters],
+        "fileAssets": [
+            {"path": path, "mode": int(a.mode, 8), "base64": base64.b64encode(a.data()).decode()}
+            for path, a in assets.items()
+        ],
+        "hooks": [_hook(name, hook) for name, hook in hooks.items() if not hook.disabled],
+        "disabledUnits": [name for name, hook in hooks.items() if hook.disabled and hook.name],
+    }
+
+
+def _hook(name: str, hook: Hook) -> dict[str, Any]:
+    unit = hook.manifest if hook.use_raw_manifest else _unit(name, hook)
+    before = " ".join(re.findall(r"^Before=(.*)", unit, re.MULTILINE)).split()
+    return {"name": name, "unit": unit, "before": before}
+
+
+def _unit(name: str, hook: Hook) -> str:
+    requires = [unit_name(unit) for unit in hook.requires]
+    lines = ["[Unit]", f"Description=Hook {name}"]
+    lines += [f"{key}={unit}" for unit in requires for key in ("Requires", "After")]
+    lines += [f"Before={unit_name(unit)}" for unit in hook.before]
+    if hook.exec_container:
+        lines += ["Wants=containerd.service", "After=containerd.service"]
+    # Before the user's text, whose last line may end in a backslash.
+    lines += ["", "[Install]", "WantedBy=multi-user.target", ""]
+    lines.append(f"[{name.rpartition('.')[2].title()}]")
+    lines += _container(name, hook.exec_container) if hook.exec_container else [hook.manifest]
+    return "\n".join(lines).rstrip("\n") + "\n"
+
+
+def _container(name: str, container: ExecContainer) -> list[str]:
+    image, identifier = _full_image(container.image), re.sub(r"[\W_]+", "-", name)[:64].strip("-")
+    run = [*_CTR, "run", "--rm", "--privileged", "--net-host"]
+    for source, target in _HOST_FOLDERS.items():
+        run += ["--mount", f"type=bind,src={source},dst={target},options=rbind:rw"]
+    for variable, value in container.environment.items():
+        run += ["--env", f"{variable}={value}"]
+    pull = [*_CTR, "images", "pull", "--hosts-dir", containerd.MIRRORS, image]
+    return [
+        "Type=oneshot",
+        "RemainAfterExit=yes",
+        # A reboot in mid-run leaves the container behind.
+        f"ExecStartPre=-{_command([*_CTR, 'containers', 'delete', identifier])}",
+        f"ExecStartPre={_command(pull)}",
+        f"ExecStart={_command([*run, image, identifier, *container.command])}",
+    ]
+
+
+def _full_image(image: str) -> str:
+    """ctr knows none of Docker's short forms."""
+    first, slash, _ = image.partition("/")
+    if not slash:
+        image = f"docker.io/library/{image}"
+    elif not re.search(r"[.:]|^localhost$", first):
+        image = f"docker.io/{image}"
+    return image if ":" in image.rpartition("/")[2] else f"{image}:latest"
+
+
+def _command(words: list[str]) -> str:
+    return " ".join(
+        word if re.fullmatch(r"[-\w/.,:=@]+", word) else _quoted(word) for word in words
+    )
+
+
+def _quoted(word: str) -> str:
+    """So that systemd expands nothing in it and passes it as one argument."""
+    escaped = re.sub(r"""[\x00-\x1f\x7f"'\\]""", lambda found: f"\\x{ord(found[0]):02x}", word)
+    return '"' + escaped.replace("%", "%%").replace("$", "$$") + '"'

@@ -1,0 +1,105 @@
+"""containerd's version and configuration files."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+from boatyard.spec.host import CONTAINERD_VERSION, Containerd, toml_path
+
+MIRRORS = "/etc/containerd/certs.d"
+_OLD_CRI = "io.containerd.grpc.v1.cri"
+# By the file's version: the plugins that run containers and that pull images.
+_PLUGINS = {
+    2: (_OLD_CRI, _OLD_CRI),
+    3: ("io.containerd.cri.v1.runtime", "io.containerd.cri.v1.images"),
+}
+
+
+def settings(cluster: Containerd, group: Containerd) -> dict[str, Any]:
+    merged = Containerd.model_construct(
+        **{
+            name: shared | own if isinstance(own, dict) else own or shared
+            for (name, shared), (_, own) in zip(cluster, group, strict=True)
+        }
+    )
+    version = merged.version or CONTAINERD_VERSION
+    files = {"/etc/containerd/config.toml": _config(merged, version)}
+    for registry, mirrors in merged.registry_mirrors.items():
+        folder = "_default" if registry == "*" else registry
+        files[f"{MIRRORS}/{folder}/hosts.toml"] = _toml({"host": {m: _host(m) for m in mirrors}})
+    return {"version": version, "files": files}
+
+
+def _config(given: Containerd, version: str) -> str:
+    config = tomllib.loads(given.config_override) or _default(given, version)
+    changes = {"root": given.root, "state": given.state, "debug.level": given.log_level}
+    if given.registry_mirrors:
+        images = _PLUGINS[2 if config.get("version", 2) in (1, 2) else 3][1]
+        changes[f'plugins."{images}".registry.config_path'] = MIRRORS
+    values = {key: value for key, value in changes.items() if value}
+    values |= {key: _typed(text) for key, text in given.config_additions.items()}
+    if given.config_override and not values:
+        return given.config_override
+    for key, value in values.items():
+        _put(config, toml_path(key), value)
+    return _toml(config)
+
+
+def _default(given: Containerd, version: str) -> dict[str, Any]:
+    # containerd 2 converts a file of version 2, but ignores the old keys in one of version 3.
+    named = {step for key in given.config_additions for step in toml_path(key)}
+    old = version.startswith("1.") or (_OLD_CRI in named and named.isdisjoint(_PLUGINS[3]))
+    file_version = 2 if old else 3
+    runc = {"runtime_type": "io.containerd.runc.v2", "options": {"SystemdCgroup": True}}
+    runtime = {"containerd": {"runtimes": {"runc": runc}}}
+    return {"version": file_version, "plugins": {_PLUGINS[file_version][0]: runtime}}
+
+
+def _host(mirror: str) -> dict[str, Any]:
+    has_path = bool(urlsplit(mirror).path.strip("/"))
+    return {"capabilities": ["pull", "resolve"], "override_path": has_path}
+
+
+def _typed(text: str) -> Any:
+    """kops' field holds only text and integers, so booleans and lists are written as text."""
+    if re.fullmatch(r"true|false|-?\d+|\[.*\]", text):
+        with suppress(tomllib.TOMLDecodeError):
+            return tomllib.loads(f"value = {text}")["value"]
+    return text
+
+
+def _put(table: dict[str, Any], path: list[str], value: Any) -> None:
+    for step in path[:-1]:
+        if not isinstance(table.get(step), dict):
+            table[step] = {}
+        table = table[step]
+    table[path[-1]] = value
+
+
+def _toml(table: dict[str, Any]) -> str:
+    return "\n".join(_lines(table, ())).lstrip() + "\n"
+
+
+def _lines(table: dict[str, Any], path: Sequence[str]) -> Iterator[str]:
+    inner = {key: value for key, value in table.items() if isinstance(value, dict)}
+    if path and (not table or len(inner) < len(table)):
+        yield f"\n[{'.'.join(map(_key, path))}]"
+    yield from (f"{_key(k)} = {_value(value)}" for k, value in table.items() if k not in inner)
+    for key, value in inner.items():
+        yield from _lines(value, [*path, key])
+
+
+def _key(key: str) -> str:
+    return key if re.fullmatch(r"[-\w]+", key, re.ASCII) else _value(key)
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_key(k)} = {_value(item)}" for k, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_value, value))}]"
+    return json.dumps(value, ensure_ascii=False, default=str).replace("\x7f", "\\u007f")

@@ -1,0 +1,70 @@
+"""What the program asks of its cloud. Paths of objects are those of `layout`."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.error import HTTPError
+
+from boatyard.node import stub, system
+
+DNS_TTL = 60
+
+
+@dataclass(frozen=True)
+class Identity:
+    node_name: str
+    address: str
+    provider_id: str
+    zone: str
+
+
+class Cloud(ABC):
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self.settings = settings
+        self.prefix = f"{settings['prefix']}/"
+
+    def read(self, path: str) -> bytes | None:
+        try:
+            return stub.read_object(self.settings, path)
+        except HTTPError as error:
+            if error.code == 404:
+                return None
+            raise
+
+    def wait_for_json(self, path: str) -> Any:
+        return json.loads(system.wait_for(f"the object {path}", lambda: self.read(path)))
+
+    @abstractmethod
+    def identity(self) -> Identity: ...
+
+    @abstractmethod
+    def write(self, path: str, data: bytes) -> None: ...
+
+    @abstractmethod
+    def delete(self, path: str) -> None:
+        """An object that is already gone is no error."""
+
+    @abstractmethod
+    def attach_volume(self, volume: str) -> str:
+        """Return its device. It waits for another holder to let go, and never takes by force."""
+
+    @abstractmethod
+    def take_address(self, member: dict[str, Any]) -> None:
+        """Make this machine answer at the address of an entry of `layout.MEMBERS`."""
+
+    @abstractmethod
+    def publish_dns(self, dns: dict[str, str], addresses: Sequence[str]) -> None:
+        """Make the A record `name` in `zone` hold exactly these addresses."""
+
+    @abstractmethod
+    def list(self, prefix: str) -> list[str]:
+        """The whole paths that start with `prefix`, sorted."""
+
+
+def connect(settings: dict[str, Any]) -> Cloud:
+    from boatyard.node.cloud_aws import Aws
+    from boatyard.node.cloud_gce import Gce
+
+    return Aws(settings) if settings["cloud"] == "aws" else Gce(settings)

@@ -1,0 +1,59 @@
+"""Readies the machine for kubeadm. Every step is safe to repeat."""
+
+import base64
+import json
+from pathlib import Path
+from typing import Any
+
+from boatyard.node import packages, stub, system
+
+MODULES = ("overlay", "br_netfilter", "nf_conntrack")
+TOOLS = ("conntrack", "e2fsprogs", "ethtool", "iptables", "socat")
+# It sorts after 99-sysctl.conf, and after GCE's file that turns forwarding off.
+SYSCTL_FILE = "/etc/sysctl.d/99-zz-boatyard.conf"
+PREPARED = stub.STATE / "prepared"
+
+
+def prepare(host: dict[str, Any], kubernetes_version: str) -> None:
+    """Once for each start of the machine, so that a later step's retries do not rerun hooks."""
+    start = Path("/proc/sys/kernel/random/boot_id").read_text()
+    stamp = stub.sha256(json.dumps([start, host, kubernetes_version]).encode())
+    if PREPARED.exists() and PREPARED.read_text() == stamp:
+        return
+    # First, since a file may be what apt needs: a proxy, a source or a certificate.
+    for asset in host["fileAssets"]:
+        system.write(asset["path"], base64.b64decode(asset["base64"]), asset["mode"])
+    for name in host["disabledUnits"]:
+        system.run("systemctl", "mask", "--now", name)
+    containerd = host["containerd"]
+    packages.install(kubernetes_version, containerd["version"], [*TOOLS, *host["packages"]])
+    _kernel(host["sysctlParameters"])
+    for path, text in containerd["files"].items():
+        system.write(path, text)
+    for hook in host["hooks"]:
+        system.write(f"/etc/systemd/system/{hook['name']}", hook["unit"])
+    system.run("systemctl", "daemon-reload")
+    system.run("systemctl", "enable", "containerd.service", "kubelet.service")
+    early = [hook for hook in host["hooks"] if "containerd.service" in hook["before"]]
+    _start(early)
+    # Containers outlive this restart.
+    system.run("systemctl", "restart", "containerd.service")
+    _start([hook for hook in host["hooks"] if hook not in early])
+    system.write(PREPARED, stamp)
+
+
+def _kernel(sysctls: list[str]) -> None:
+    system.write("/etc/modules-load.d/boatyard.conf", "\n".join(MODULES) + "\n")
+    system.run("modprobe", "--all", *MODULES)
+    system.write(SYSCTL_FILE, "\n".join(sysctls) + "\n")
+    system.run("sysctl", f"--load={SYSCTL_FILE}")
+    # Masking keeps swap off after a reboot, without an edit to fstab.
+    system.run("systemctl", "mask", "swap.target")
+    system.run("swapoff", "--all")
+
+
+def _start(hooks: list[dict[str, Any]]) -> None:
+    for hook in hooks:
+        system.run("systemctl", "enable", hook["name"])
+        # A hook that comes before nothing may itself be waiting for the node.
+        system.run("systemctl", "start", *([] if hook["before"] else ["--no-block"]), hook["name"])

@@ -1,0 +1,50 @@
+"""The program's commands. The stub has fetched and checked the files that they read."""
+
+import argparse
+import json
+import os
+import sys
+from typing import Any
+from urllib.error import HTTPError
+
+from boatyard.node import host, stub, system, worker
+from boatyard.node.cloud import connect
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="stub.py")
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("boot", help="make this instance a node; safe to repeat")
+    commands.add_parser("upkeep", help="do the control plane's periodic work once")
+    restore = commands.add_parser("restore", help="restore etcd from a snapshot")
+    restore.add_argument("arguments", nargs="*")
+    options = parser.parse_args()
+    os.environ["DEBIAN_FRONTEND"] = "noninteractive"
+    try:
+        _perform(options.command, getattr(options, "arguments", []))
+    except HTTPError as error:
+        said = error.read(2000).decode(errors="replace")
+        sys.exit(f"{options.command} failed: {error.url} answered {error.code}: {said}")
+    except (system.NodeError, OSError) as error:
+        sys.exit(f"{options.command} failed: {error}")
+
+
+def _perform(command: str, arguments: list[str]) -> None:
+    settings: dict[str, Any] = json.loads(stub.SETTINGS.read_text())
+    config = json.loads((stub.STATE / "config.json").read_text())
+    cloud = connect(settings)
+    if config["role"] != "control-plane":
+        if command != "boot":
+            raise system.NodeError("this is a worker; run it on a control-plane node")
+        worker.boot(settings, config, cloud)
+        return
+
+    from boatyard.node import control_plane
+
+    if command == "boot":
+        host.prepare(config["host"], config["kubernetesVersion"])
+        control_plane.boot(settings, config, cloud)
+    elif command == "upkeep":
+        control_plane.upkeep(settings, config, cloud)
+    else:
+        control_plane.restore(settings, config, cloud, *arguments)

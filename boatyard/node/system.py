@@ -1,0 +1,117 @@
+"""Programs, files and waiting: what the rest of the program does to its machine."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class NodeError(Exception):
+    """Ends the run with one message. The unit then tries again."""
+
+
+def log(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def run(*command: str | Path, input: str | None = None, timeout: float = 1800) -> str:
+    """Return the program's output. A failure quotes no argument, since one may be secret."""
+    try:
+        done = subprocess.run(
+            command,
+            input=input or "",
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=timeout,
+        )
+    except subprocess.TimeoutExpired:
+        raise NodeError(f"{command[0]} did not finish in {timeout:g} seconds") from None
+    except OSError as error:
+        raise NodeError(f"cannot run {command[0]}: {error.strerror}") from None
+    if done.returncode:
+        said = (done.stderr or done.stdout).strip()[-4000:]
+        raise NodeError(f"{command[0]} exited with {done.returncode}: {said}")
+    return done.stdout
+
+
+def attempt(*command: str | Path) -> str | None:
+    """For a question, where a failure means no."""
+    try:
+        return run(*command)
+    except NodeError:
+        return None
+
+
+def write(path: str | Path, text: str | bytes, mode: int = 0o644) -> bool:
+    """Replace the file whole, and return whether that changed it."""
+    path, data = Path(path), text.encode() if isinstance(text, str) else text
+    if path.is_file() and path.read_bytes() == data and path.stat().st_mode & 0o7777 == mode:
+        return False
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # The dot hides it from the kubelet, which runs every other file among its manifests.
+    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
+        file.write(data)
+        file.flush()
+        os.fchmod(file.fileno(), mode)
+        os.fsync(file.fileno())
+    os.replace(file.name, path)
+    return True
+
+
+def wait_for(what: str, check: Callable[[], T | None], seconds: float = 600) -> T:
+    """Return the first true result. BOATYARD_WAIT_SECONDS replaces every limit."""
+    seconds = float(os.environ.get("BOATYARD_WAIT_SECONDS", seconds))
+    deadline, pause = time.monotonic() + seconds, 0.25
+    if result := check():
+        return result
+    log(f"Waiting for {what}")
+    while time.monotonic() < deadline:
+        time.sleep(pause)
+        pause = min(pause * 1.5, 5)
+        if result := check():
+            return result
+    raise NodeError(f"waited {seconds:g} seconds for {what}")
+
+
+def wait_for_address(address: str) -> None:
+    def is_local() -> bool:
+        with socket.socket() as probe:
+            try:
+                probe.bind((address, 0))
+            except OSError:
+                return False
+        return True
+
+    wait_for(f"{address} to be this machine's", is_local, 120)
+
+
+def block_device(*names: str) -> str:
+    """Wait until one of the names is a disk, and return the kernel's path for it."""
+
+    def find() -> str | None:
+        paths = (attempt("lsblk", "--nodeps", "--noheadings", "--output=PATH", n) for n in names)
+        return next((path.strip() for path in paths if path), None)
+
+    return wait_for(f"the device {names[0]}", find, 120)
+
+
+def mount_volume(device: str, folder: str | Path) -> None:
+    """Mount the device, and format it first only if it bears no signature of any kind."""
+    if attempt("mountpoint", "--quiet", folder) is not None:
+        return
+    # Unlike blkid, wipefs tells a blank device from one that it cannot read.
+    if not run("wipefs", "--no-act", "--noheadings", device).strip():
+        log(f"Formatting {device}, which is blank")
+        run("mkfs.ext4", "-q", device)
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    run("mount", device, folder)
+    # The volume may have been enlarged since it was formatted.
+    run("resize2fs", device)

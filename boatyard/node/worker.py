@@ -1,0 +1,85 @@
+"""Joins a worker to the cluster."""
+
+import json
+import os
+import re
+from typing import Any
+
+from boatyard.node import facts, host, layout, stub, system
+from boatyard.node.cloud import Cloud, Identity
+
+JOIN_CONFIG = stub.STATE / "join.yaml"
+"""It holds the token, and is there only while a join is under way or was cut short."""
+JOINED = stub.STATE / "joined"
+"""The version that the node joined with, which it keeps for life."""
+
+
+def boot(settings: dict[str, Any], config: dict[str, Any], cloud: Cloud) -> None:
+    identity = cloud.identity()
+    if JOINED.exists():
+        host.prepare(config["host"], JOINED.read_text())
+    else:
+        if JOIN_CONFIG.exists():
+            _clean_up()
+        wanted = config["kubernetesVersion"]
+        running = cloud.wait_for_json(layout.JOIN)["kubernetesVersion"].removeprefix("v")
+        version = min(wanted, running, key=release_order)
+        if version != wanted:
+            system.log(f"Installing the control plane's {version}, not the newer {wanted}")
+        host.prepare(config["host"], version)
+        _join(settings, config, cloud, identity)
+        system.write(JOINED, version)
+    JOIN_CONFIG.unlink(missing_ok=True)
+    _wait_for_node(identity.node_name)
+
+
+def release_order(version: str) -> tuple[list[int], str, int]:
+    """Alpha, beta and rc are in alphabetical order, and so is "release" after them."""
+    numbers, _, early = version.partition("-")
+    stage, _, count = early.partition(".")
+    return [int(n) for n in re.findall(r"\d+", numbers)], stage or "release", int(count or 0)
+
+
+def _join(
+    settings: dict[str, Any], config: dict[str, Any], cloud: Cloud, identity: Identity
+) -> None:
+    endpoint = cloud.wait_for_json(layout.ENDPOINT)
+    # Read again, since the token may have been rotated during the installation.
+    join = cloud.wait_for_json(layout.JOIN)
+    known = facts.Facts(
+        **vars(identity),
+        group=settings["group"],
+        endpoint=endpoint["host"],
+        names=endpoint["names"],
+        token=join["token"],
+        ca_hash=join["caHash"],
+    )
+    for name, text in facts.patches(config).items():
+        system.write(f"{facts.PATCHES}/{name}", text)
+    documents = (json.dumps(document) for document in facts.complete(config, known))
+    system.write(JOIN_CONFIG, "".join(f"---\n{text}\n" for text in documents), 0o600)
+    try:
+        system.run("kubeadm", "join", "--config", JOIN_CONFIG)
+    except system.NodeError:
+        _clean_up()
+        raise
+
+
+def _clean_up() -> None:
+    """kubeadm refuses to join over what an earlier try left."""
+    # A reset empties folders that may hold the user's file assets.
+    host.PREPARED.unlink(missing_ok=True)
+    if system.attempt("kubeadm", "reset", "--force") is None:
+        system.log("kubeadm reset failed, and will be tried again")
+    else:
+        JOIN_CONFIG.unlink()
+
+
+def _wait_for_node(name: str) -> None:
+    """kubeadm reports success once the kubelet has a certificate, even if it then exits."""
+    command = ("kubectl", "--kubeconfig=/etc/kubernetes/kubelet.conf", "--request-timeout=10s")
+    system.wait_for(
+        f"the kubelet to register Node {name} (see journalctl -u kubelet)",
+        lambda: system.attempt(*command, "get", "node", name) is not None,
+        float(os.environ.get("BOATYARD_NODE_SECONDS", 300)),
+    )

@@ -1,0 +1,77 @@
+"""Recording stand-ins for the programs that would change a real machine.
+
+Put `StandIns(folder).bin` first on PATH. The node's program still writes under /etc and /var, so
+run it in a mount namespace, after `PRIVATE_FOLDERS`.
+"""
+
+import shlex
+import shutil
+from pathlib import Path
+
+# For `sh -e` under `unshare --mount`. Only what programs need to start is copied into /etc.
+PRIVATE_FOLDERS = """
+mount -t tmpfs tmpfs /mnt
+for name in os-release passwd group hosts nsswitch.conf ld.so.cache; do
+    if [ -e /etc/$name ]; then cp -L /etc/$name /mnt/; fi
+done
+if [ -d /etc/alternatives ]; then cp -R /etc/alternatives /mnt/; fi
+mount --bind /mnt /etc
+mount -t tmpfs tmpfs /var/lib
+mount -t tmpfs tmpfs /srv
+"""
+
+_SILENT = "dpkg ip modprobe networkctl resize2fs swapoff sysctl systemctl"
+_SCRIPTS = dict.fromkeys(_SILENT.split(), "") | {
+    "curl": 'echo "key from $last"',
+    "apt-cache": 'sed "s/.*/ $2 | & | repository/" "$HERE/offered"',
+    "apt-get": """
+        case " $* " in *" install "*) ;; *) exit 0 ;; esac
+        for word; do case $word in
+            -*|*::*|install) ;;
+            *) echo "${word#*=}" >"$HERE/installed/${word%%=*}" ;;
+        esac; done""",
+    "apt-mark": 'if [ $1 = hold ]; then echo "$@" >"$HERE/held"; else cat "$HERE/held"; fi',
+    "dpkg-query": 'version=$(cat "$HERE/installed/$last") && echo "installed $version"',
+    # A disk is a folder named as its link under /dev/disk/by-id, which exists once formatted.
+    "lsblk": 'echo "/dev/${last##*/}"',
+    "wipefs": 'if [ -d "$DISKS/${last##*/}" ]; then echo "disk 0x438 ext4"; fi',
+    "mkfs.ext4": 'rm -rf "$DISKS/${last##*/}"; mkdir -p "$DISKS/${last##*/}/lost+found"',
+    "mount": f'exec {shutil.which("mount")} --bind "$DISKS/${{1##*/}}" "$2"',
+}
+
+
+class StandIns:
+    """One machine's. Machines that share `disks` see the same data on a volume."""
+
+    def __init__(self, folder, disks=None, kubernetes=("1.34.3",)):
+        from boatyard.spec.host import CONTAINERD_VERSION
+
+        self.folder, self.bin = Path(folder), Path(folder) / "bin"
+        self.disks = Path(disks or self.folder / "disks")
+        for path in (self.bin, self.disks, self.folder / "installed"):
+            path.mkdir(parents=True, exist_ok=True)
+        offered = [f"{version}-1.1" for version in kubernetes]
+        offered.append(f"{CONTAINERD_VERSION}-1~ubuntu.24.04~noble")
+        (self.folder / "offered").write_text("\n".join(offered) + "\n")
+        (self.folder / "held").touch()
+        self.forget_calls()
+        for name in _SCRIPTS:
+            self.add(name)
+
+    def add(self, name, script=""):
+        """Record calls to `name`, then run the shell `script`, then do as the stand-in does."""
+        path = self.bin / name
+        path.write_text(
+            f"#!/bin/sh\nHERE={shlex.quote(str(self.folder))}\n"
+            f"DISKS={shlex.quote(str(self.disks))}\n"
+            f'echo "{name} $*" >>"$HERE/calls"\nfor last; do :; done\n'
+            f"{script}\n{_SCRIPTS.get(name, '')}\n"
+        )
+        path.chmod(0o755)
+
+    def calls(self, start=""):
+        lines = (self.folder / "calls").read_text().splitlines()
+        return [line for line in lines if line.startswith(start)]
+
+    def forget_calls(self):
+        (self.folder / "calls").write_text("")
