@@ -14,6 +14,7 @@ VERBS = {
     "create": "Write a new cluster or instance group to the state store.",
     "delete": "Preview or delete a cluster or an instance group.",
     "edit": "Change a stored spec in your editor.",
+    "export": "Add a cluster to your kubeconfig.",
     "get": "Show what the state store holds.",
     "graph": "Print the compiled task graph.",
     "replace": "Replace stored documents with those in a file.",

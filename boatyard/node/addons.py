@@ -1,0 +1,95 @@
+"""Brings a cluster's add-ons in line with the list that boatyard published."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from boatyard.node import helm, system
+from boatyard.node.addon_objects import DIGEST, Kubectl, Name, Object
+
+ONLY_IF_EMPTY = "boatyard.io/only-if-empty"
+RECORD = Name("", "ConfigMap", "kube-system", "boatyard-addons")
+
+_RELEASE = ("boatyard.io", "HelmRelease")
+# To delete one of these is to delete everything of the user's that is in it, or of its kind.
+_KEPT_KINDS = ("Namespace", "CustomResourceDefinition")
+
+
+def apply(objects: list[Object], kubeconfig: str | Path) -> None:
+    """Try every add-on, then raise one `Failure` that names all those that failed."""
+    kubectl = Kubectl(kubeconfig)
+    wanted = [Name.of(item) for item in objects]
+    recorded = _read_record(kubectl)
+    left = [name for name in recorded if name not in wanted]
+    # First, so that a run that dies half-way has made nothing that the next would not know of.
+    if left + wanted != recorded:
+        _write_record(kubectl, left + wanted)
+
+    failures = {}
+    for name, item in zip(wanted, objects, strict=True):
+        try:
+            _ensure(kubectl, name, item)
+        except system.Failure as failure:
+            failures[name] = failure
+    for name in reversed(left):
+        try:
+            _remove(kubectl, name)
+        except system.Failure as failure:
+            failures[name] = failure
+    if left:
+        _write_record(kubectl, [name for name in left if name in failures] + wanted)
+    if failures:
+        raise system.Failure("\n".join(f"{name}: {why}" for name, why in failures.items()))
+
+
+def _ensure(kubectl: Kubectl, name: Name, item: Object) -> None:
+    digest = hashlib.sha256(json.dumps(item, sort_keys=True).encode()).hexdigest()[:32]
+    if (name.group, name.kind) == _RELEASE:
+        helm.ensure(kubectl, name, item["spec"], digest)
+        return
+    live, metadata = kubectl.get(name), item["metadata"]
+    if metadata.get("annotations", {}).get(ONLY_IF_EMPTY) == "true":
+        _fill(kubectl, item, live)
+    elif live and not _digest_of(live):
+        if name.kind != "Namespace":
+            raise system.Failure("someone else made this; delete it, or turn the add-on off")
+    elif not live or _digest_of(live) != digest:
+        system.log(f"Applying {name}")
+        labels = metadata.get("labels", {}) | {DIGEST: digest}
+        kubectl.apply(item | {"metadata": metadata | {"labels": labels}})
+
+
+def _fill(kubectl: Kubectl, item: Object, live: Object | None) -> None:
+    """Both writes fail if another writer came first. With no label, it is never removed."""
+    if live is None:
+        kubectl.create(item)
+    elif not any(value.strip() for value in live.get("data", {}).values()):
+        version = {"resourceVersion": live["metadata"]["resourceVersion"]}
+        kubectl.apply(item | {"metadata": item["metadata"] | version})
+
+
+def _remove(kubectl: Kubectl, name: Name) -> None:
+    if (name.group, name.kind) == _RELEASE:
+        helm.remove(kubectl, name)
+    elif name.kind not in _KEPT_KINDS and (live := kubectl.get(name)) and _digest_of(live):
+        system.log(f"Removing {name}")
+        kubectl.delete(name)
+
+
+def _digest_of(live: Object) -> str:
+    return str(live["metadata"].get("labels", {}).get(DIGEST, ""))
+
+
+def _read_record(kubectl: Kubectl) -> list[Name]:
+    record = kubectl.get(RECORD)
+    try:
+        return [Name(**entry) for entry in json.loads(record["data"]["applied"])] if record else []
+    except (KeyError, TypeError, ValueError):
+        system.log(f"{RECORD} is damaged, so add-ons that have left the list stay in place")
+        return []
+
+
+def _write_record(kubectl: Kubectl, names: list[Name]) -> None:
+    metadata = {"name": RECORD.name, "namespace": RECORD.namespace}
+    data = {"applied": json.dumps([name._asdict() for name in names])}
+    kubectl.apply({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})
