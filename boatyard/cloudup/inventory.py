@@ -71,7 +71,7 @@ class Inventory:
     def is_ours(self, found: Resource) -> bool:
         if found.task.shared:
             return False
-        if found.task.deletion_only and not self._cluster_exists:
+        if found.task.deletion_only and not (found.task.deleted_last or self._cluster_exists):
             return False
         if found.task.marked or found.owner is not None:
             return found.owner == self._owner.id

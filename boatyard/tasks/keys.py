@@ -10,7 +10,7 @@ from boatyard.clouds.storage import Storage, open_storage
 from boatyard.errors import BoatyardError
 from boatyard.node import layout
 from boatyard.tasks.lifecycle import Phase
-from boatyard.tasks.objects import VERSION, listing
+from boatyard.tasks.objects import VERSION, listing, purge_object
 from boatyard.tasks.rules import KEY, UNCOMPARED
 from boatyard.tasks.task import Attributes, Found, Scope, Task
 
@@ -47,8 +47,7 @@ class Keypair(Task):
 
     @classmethod
     def delete(cls, cloud: Any, found: Found[Self]) -> None:
-        own = layout.key_path(found.task.name)
-        open_storage(found.task.home, client=cloud).purge(layout.KEYS, keep=own.__ne__)
+        purge_object(open_storage(found.task.home, client=cloud), layout.key_path(found.id))
 
     def loss_if_created(self, scope: Scope) -> str | None:
         # Both are made only once every key is stored, so a first run that was cut off has neither.

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
-from boatyard.clouds.storage import open_storage
+from boatyard.clouds.storage import Storage, open_storage
 from boatyard.node import layout
 from boatyard.tasks import values
 from boatyard.tasks.lifecycle import Phase
@@ -18,6 +18,7 @@ from boatyard.tasks.terraform import Block, Call, File, Resource
 
 FOLDERS = (layout.NODES, layout.CONTROL_PLANE)
 VERSION = f"{layout.CONTROL_PLANE}version.json"
+KEY_PATHS = frozenset(map(layout.key_path, layout.KEY_NAMES))
 NOT_PUBLISHED = (layout.JOIN, layout.SNAPSHOTS, layout.KEYS, VERSION)
 
 
@@ -42,11 +43,21 @@ def listing(scope: Scope) -> dict[str, str | None]:
     return {found.id: found.task.md5 for found in scope.found(_Listed)}
 
 
+def purge_object(home: Storage, path: str) -> None:
+    home.purge(path.rpartition("/")[0], keep=lambda other: other != path)
+
+
+def _is_published(path: str) -> bool:
+    # A console's "create folder" makes an object whose name ends in a slash.
+    return not path.startswith(NOT_PUBLISHED) and not path.endswith("/")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Published(Task):
     """An object whose content follows from the spec."""
 
     phase = Phase.CLUSTER
+    deleted_last = True
 
     path: Annotated[str, KEY]
     home: Annotated[str, UNCOMPARED]
@@ -95,63 +106,53 @@ class Published(Task):
             version = stored.version
         home.write(self.path, self.data(), replacing=version)
 
+    @classmethod
+    def delete(cls, cloud: Any, found: Found[Self]) -> None:
+        purge_object(open_storage(found.task.home, client=cloud), found.id)
+
 
 @dataclass(frozen=True, kw_only=True)
 class ManagedFile(Published):
-    """A file that instances read. When the cluster is deleted, a whole folder of them."""
+    """A file that instances read."""
 
-    deleted_last = True
-
-    content: str | None = None
+    text: str | None = None
     """The text itself or, where there is `base64`, its size."""
     base64: Annotated[str | None, UNCOMPARED] = None
 
     @classmethod
     def of_bytes(cls, home: str, path: str, data: bytes) -> Self:
         encoded = base64.b64encode(data).decode()
-        return cls(home=home, path=path, content=f"({len(data)} bytes)", base64=encoded)
+        return cls(home=home, path=path, text=f"({len(data)} bytes)", base64=encoded)
 
     def data(self) -> bytes:
-        return base64.b64decode(self.base64) if self.base64 else (self.content or "").encode()
+        return base64.b64decode(self.base64) if self.base64 else (self.text or "").encode()
 
     def holding(self, data: bytes) -> Self:
         if self.base64 is None:
-            return dataclasses.replace(self, content=data.decode(errors="replace"))
+            return dataclasses.replace(self, text=data.decode(errors="replace"))
         if data == self.data():
             return self
-        return dataclasses.replace(self, content=f"({len(data)} other bytes)")
+        return dataclasses.replace(self, text=f"({len(data)} other bytes)")
 
     @classmethod
     def discover(cls, cloud: Any, scope: Scope) -> Iterator[Found[Self]]:
-        paths = listing(scope).keys()
-        if scope.deletes_cluster:
-            # By the folder, since instances go on writing until they are gone.
-            files = [path for path in paths if path not in map(layout.key_path, layout.KEY_NAMES)]
-            unwanted = {one for one in FOLDERS if any(path.startswith(one) for path in files)}
-        else:
-            yield from super().discover(cloud, scope)
-            unwanted = {path for path in paths if not path.startswith(NOT_PUBLISHED)}
-            # A console's "create folder" makes an object whose name ends so.
-            unwanted = {path for path in unwanted if not path.endswith("/")}
-            unwanted -= {task.path for task in scope.wanted(cls)}
-        for path in unwanted:
-            yield Found(cls(home=scope.home, path=path), path, scope.owner.id)
+        yield from super().discover(cloud, scope)
+        wanted = {task.path for task in scope.wanted(cls)}
+        attributes = {"for_good": "yes"} if scope.deletes_cluster else {}
+        for path in filter(_is_published, listing(scope).keys() - wanted):
+            yield Found(cls(home=scope.home, path=path), path, scope.owner.id, attributes)
 
     @classmethod
     def delete(cls, cloud: Any, found: Found[Self]) -> None:
-        home = open_storage(found.task.home, client=cloud)
-        if found.id in FOLDERS:
-            # The keys are another kind's, whose lifecycle may spare them.
-            keys = {one.path for one in home.list(layout.KEYS)}
-            keys &= set(map(layout.key_path, layout.KEY_NAMES))
-            home.purge(found.id, keep=keys.__contains__)
+        if "for_good" in found.attributes:
+            super().delete(cloud, found)
         else:
-            home.delete(found.id)
+            open_storage(found.task.home, client=cloud).delete(found.id)
 
     def terraform(self) -> Resource:
-        if values.references(self.content):
+        if values.references(self.text):
             # Not `jsonencode`, which would give other bytes than `create` does.
-            return self.resource(content=Call("join", "\n", (self.content or "").split("\n")))
+            return self.resource(content=Call("join", "\n", (self.text or "").split("\n")))
         file = File(self.path.replace("/", "_"), self.data())
         if self.base64 is None:
             return self.resource(content=Call("file", file))
@@ -161,7 +162,7 @@ class ManagedFile(Published):
 
 @dataclass(frozen=True, kw_only=True)
 class KubernetesVersion(Published):
-    """The version that was last applied. It goes with the folder that holds it."""
+    """The version that was last applied."""
 
     written_first = True
 
@@ -177,6 +178,12 @@ class KubernetesVersion(Published):
         except (ValueError, LookupError, TypeError):
             version = "(unreadable)"
         return dataclasses.replace(self, version=version)
+
+    @classmethod
+    def discover(cls, cloud: Any, scope: Scope) -> Iterator[Found[Self]]:
+        yield from super().discover(cloud, scope)
+        if scope.deletes_cluster and VERSION in listing(scope):
+            yield Found(cls(home=scope.home, version=""), VERSION, scope.owner.id)
 
     def problem_with_update(self, found: Self) -> str | None:
         old, new = (version_order(task.version)[:2] for task in (found, self))
@@ -198,6 +205,36 @@ class KubernetesVersion(Published):
 
     def terraform(self) -> Resource:
         return self.resource(content=self.data().decode())
+
+
+@dataclass(frozen=True, kw_only=True)
+class ManagedFolder(Task):
+    """What no other task stands for: all that instances wrote, and what was deleted before.
+
+    It goes by the folder, since instances go on writing after the plan is made.
+    """
+
+    phase = Phase.CLUSTER
+    deletion_only = True
+    deleted_last = True
+
+    path: Annotated[str, KEY]
+    home: Annotated[str, UNCOMPARED]
+
+    @classmethod
+    def discover(cls, cloud: Any, scope: Scope) -> Iterator[Found[Self]]:
+        files = listing(scope).keys() - KEY_PATHS
+        for folder in FOLDERS:
+            if any(path.startswith(folder) for path in files):
+                yield Found(cls(home=scope.home, path=folder), folder, scope.owner.id)
+
+    @classmethod
+    def delete(cls, cloud: Any, found: Found[Self]) -> None:
+        home = open_storage(found.task.home, client=cloud)
+        paths = (one.path for one in home.list(found.id))
+        # These go next, so a run that is cut off here finds the folder again.
+        tasks = {path for path in paths if _is_published(path) or path in (VERSION, *KEY_PATHS)}
+        home.purge(found.id, keep=tasks.__contains__)
 
 
 def _md5(data: bytes) -> str:

@@ -26,7 +26,7 @@ def publish_file(b: Build, path: str, data: bytes, at: Position) -> str:
 
 def publish_json(b: Build, path: str, value: Any, at: Position) -> str:
     """The value may hold references. Returns the task's key."""
-    task = FILE_KINDS[b.spec.cloud](home=home(b.spec), path=path, content=_json(value))
+    task = FILE_KINDS[b.spec.cloud](home=home(b.spec), path=path, text=_json(value))
     return b.add(task, at).key
 
 

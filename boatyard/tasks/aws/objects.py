@@ -18,18 +18,23 @@ class _InBucket:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ManagedFile(_InBucket, objects.ManagedFile):
+class ManagedFolder(_InBucket, objects.ManagedFolder):
     pass
 
 
 @dataclass(frozen=True, kw_only=True)
+class ManagedFile(_InBucket, objects.ManagedFile):
+    outlives = (ManagedFolder,)
+
+
+@dataclass(frozen=True, kw_only=True)
 class KubernetesVersion(_InBucket, objects.KubernetesVersion):
-    pass
+    outlives = (ManagedFolder,)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Keypair(keys.Keypair):
     reads = "s3:ListObjectsV2 ec2:DescribeVolumes"
     writes = f"{_InBucket.writes} GetBucketEncryption"
-    outlives = (ManagedFile,)
+    outlives = (ManagedFolder, ManagedFile, KubernetesVersion)
     volume_kind = EBSVolume

@@ -9,7 +9,7 @@ from boatyard.tasks.terraform import Resource
 
 
 class _InBucket:
-    reads: ClassVar[str] = "storage.objects.list get"
+    reads: ClassVar[str] = "storage.objects.list get get_media"
     writes: ClassVar[str] = "storage.objects.insert delete"
     path: str
 
@@ -20,18 +20,23 @@ class _InBucket:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ManagedFile(_InBucket, objects.ManagedFile):
+class ManagedFolder(_InBucket, objects.ManagedFolder):
     pass
 
 
 @dataclass(frozen=True, kw_only=True)
+class ManagedFile(_InBucket, objects.ManagedFile):
+    outlives = (ManagedFolder,)
+
+
+@dataclass(frozen=True, kw_only=True)
 class KubernetesVersion(_InBucket, objects.KubernetesVersion):
-    pass
+    outlives = (ManagedFolder,)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Keypair(keys.Keypair):
     reads = "storage.objects.list get compute.disks.aggregatedList"
     writes = _InBucket.writes
-    outlives = (ManagedFile,)
+    outlives = (ManagedFolder, ManagedFile, KubernetesVersion)
     volume_kind = Disk
