@@ -69,12 +69,12 @@ class Published(Task):
         """The task that stands for this object when it has that content."""
         raise NotImplementedError
 
-    def object_resource(self, bucket: str, name: str, body: dict[str, Any]) -> Resource:
+    def object_resource(self, bucket: str, name: str, path: str, body: dict[str, Any]) -> Resource:
         raise NotImplementedError
 
     def resource(self, **body: Any) -> Resource:
         bucket, _, name = f"{self.home}/{self.path}".partition("://")[2].partition("/")
-        return self.object_resource(bucket, name, body)
+        return self.object_resource(bucket, name, self.path, body)
 
     @classmethod
     def discover(cls, cloud: Any, scope: Scope) -> Iterator[Found[Self]]:

@@ -11,10 +11,9 @@ from boatyard.tasks.terraform import Resource
 class _InBucket:
     reads: ClassVar[str] = "s3:ListObjectsV2 GetObject"
     writes: ClassVar[str] = "s3:PutObject HeadObject DeleteObject ListObjectVersions"
-    path: str
 
-    def object_resource(self, bucket: str, name: str, body: dict[str, Any]) -> Resource:
-        return Resource("aws_s3_object", self.path, {"bucket": bucket, "key": name, **body})
+    def object_resource(self, bucket: str, name: str, path: str, body: dict[str, Any]) -> Resource:
+        return Resource("aws_s3_object", path, {"bucket": bucket, "key": name, **body})
 
 
 @dataclass(frozen=True, kw_only=True)

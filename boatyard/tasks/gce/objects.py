@@ -11,11 +11,10 @@ from boatyard.tasks.terraform import Resource
 class _InBucket:
     reads: ClassVar[str] = "storage.objects.list get get_media"
     writes: ClassVar[str] = "storage.objects.insert delete"
-    path: str
 
-    def object_resource(self, bucket: str, name: str, body: dict[str, Any]) -> Resource:
+    def object_resource(self, bucket: str, name: str, path: str, body: dict[str, Any]) -> Resource:
         return Resource(
-            "google_storage_bucket_object", self.path, {"bucket": bucket, "name": name, **body}
+            "google_storage_bucket_object", path, {"bucket": bucket, "name": name, **body}
         )
 
 
