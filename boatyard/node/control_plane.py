@@ -1,0 +1,171 @@
+"""The commands of a control-plane node.
+
+No node joins another. Each runs kubeadm's init phases with the shared keys and the fixed member
+list, so all can boot at once, and a replacement is the same member as the node before it.
+"""
+
+import ipaddress
+import json
+from pathlib import Path
+from typing import Any
+
+from boatyard.node import control_plane_api as api
+from boatyard.node import control_plane_keys as keys
+from boatyard.node import etcd, facts, layout, snapshots, stub, system
+from boatyard.node import upkeep as jobs
+from boatyard.node.cloud import Cloud
+from boatyard.node.control_plane_member import KUBEADM_CONFIG, MANIFESTS, Member, kubeadm, load
+
+UNITS = "/etc/systemd/system"
+CONFIGURED = stub.STATE / "cluster-configured"
+
+
+def boot(settings: dict[str, Any], config: dict[str, Any], cloud: Cloud) -> None:
+    member = load(settings, config, cloud)
+    _prepare(member)
+    _write_static_pods(member)
+    kubeadm("init", "phase", "kubelet-start")
+    system.run("systemctl", "enable", "kubelet.service")
+    if settings["cloud"] == "gce":
+        _start_health_endpoint()
+    system.wait_for("the API server to be ready", lambda: api.is_ready(member.address))
+    # Not after a reboot: by then a newer node may have given the cluster its configuration.
+    if not CONFIGURED.exists():
+        _configure_cluster(member)
+        system.write(CONFIGURED, "")
+    _start_upkeep()
+
+
+def upkeep(settings: dict[str, Any], config: dict[str, Any], cloud: Cloud) -> None:
+    jobs.run(load(settings, config, cloud))
+
+
+def restore(settings: dict[str, Any], config: dict[str, Any], cloud: Cloud, *chosen: str) -> None:
+    member = load(settings, config, cloud)
+    stamps = snapshots.stamps(member, member.etcds[0])
+    if not chosen:
+        print(*stamps, sep="\n")
+        return
+    if len(chosen) > 1 or chosen[0] not in stamps:
+        raise system.Failure(
+            f"there is no snapshot {' '.join(chosen)}. `restore` with no argument lists them"
+        )
+    # Either would start the control plane again.
+    system.run("systemctl", "stop", "boatyard-boot.service")
+    system.attempt("systemctl", "stop", "boatyard-upkeep.timer", "boatyard-upkeep.service")
+    _prepare(member)
+    snapshots.restore(member, chosen[0])
+    system.log(
+        "Restored, and stopped. When every control-plane node has said so, run this on each:\n"
+        "  systemctl start --no-block boatyard-boot"
+    )
+
+
+def _prepare(member: Member) -> None:
+    # After a reboot the kubelet would start etcd on an empty folder, before the volume is back.
+    mounts = "".join(f"ConditionPathIsMountPoint={etcd.mount_point(e)}\n" for e in member.etcds)
+    system.write(f"{UNITS}/kubelet.service.d/20-boatyard-etcd.conf", f"[Unit]\n{mounts}")
+    system.run("systemctl", "daemon-reload")
+    etcd.mount_volumes(member)
+    member.cloud.take_address(member.resources)
+    _map_endpoint(member)
+
+    for path, text in member.config["controlPlane"]["files"].items():
+        system.write(path, text, 0o600)
+    for name, text in facts.patches(member.config).items():
+        system.write(f"{facts.PATCHES}/{name}", text)
+    documents = facts.complete(member.config, member.facts)
+    system.write(KUBEADM_CONFIG, "\n---\n".join(map(json.dumps, documents)), 0o600)
+    # The phases only warn of a field that they do not know.
+    kubeadm("config", "validate")
+    keys.install(member.cloud)
+    keys.issue()
+
+
+def _map_endpoint(member: Member) -> None:
+    """A balancer cannot send a node back to itself, and has no healthy target at first."""
+    host, hosts = member.facts.endpoint, Path("/etc/hosts")
+    try:
+        ipaddress.ip_address(host)
+    except ValueError:
+        kept = [line for line in hosts.read_text().splitlines() if line.split()[1:2] != [host]]
+        system.write(hosts, "\n".join([*kept, f"{member.address} {host}", ""]))
+
+
+def _write_static_pods(member: Member) -> None:
+    main, *others = member.etcds
+    patch = [
+        {"op": "add", "path": "/spec/containers/0/command/-", "value": f"--{flag}={value}"}
+        for flag, value in _joining_flags(member, main).items()
+    ]
+    patch_file = Path(facts.PATCHES, "etcdzz-joining+json.json")
+    if patch:
+        system.write(patch_file, json.dumps(patch))
+    else:
+        patch_file.unlink(missing_ok=True)
+    kubeadm("init", "phase", "etcd", "local")
+    for cluster in others:
+        pod = etcd.static_pod(member, cluster, _joining_flags(member, cluster))
+        system.write(f"{MANIFESTS}/etcd-{cluster['name']}.yaml", json.dumps(pod, indent=1), 0o600)
+    keys.write_control_plane_pods()
+
+
+def _joining_flags(member: Member, cluster: etcd.Etcd) -> dict[str, str]:
+    if etcd.has_data(cluster):
+        return {}
+    if listed := etcd.members_by_peers(member, cluster):
+        return etcd.join(member, cluster, listed)
+    if cluster is member.etcds[0] and _has_run_before(member):
+        raise system.Failure(
+            "the etcd volume is empty and no other member answers, but this cluster has run "
+            "before. Bring another member back, or `restore` a snapshot. To start with an empty "
+            f"cluster, delete boatyard/{layout.JOIN} under configBase"
+        )
+    return {}
+
+
+def _has_run_before(member: Member) -> bool:
+    join = member.cloud.read(layout.JOIN)
+    return join is not None and json.loads(join)["caHash"] == keys.ca_hash()
+
+
+def _configure_cluster(member: Member) -> None:
+    def phase(*words: str) -> None:
+        kubeadm("init", "phase", *words)
+
+    phase("upload-config", "all")
+    phase("bootstrap-token", "--skip-token-print")
+    # kube-proxy may not be newer than any API server, so the last node to be upgraded does this.
+    versions = api.running_versions(member.facts.member_addresses.values())
+    if api.oldest(versions.values()) == versions.get(member.address):
+        phase("addon", "coredns")
+        if not member.config["controlPlane"]["skipKubeProxy"]:
+            phase("addon", "kube-proxy")
+
+
+def _start_upkeep() -> None:
+    system.write(
+        f"{UNITS}/boatyard-upkeep.service",
+        "[Unit]\nDescription=Tokens, labels, snapshots, certificates and add-ons\n\n"
+        "[Service]\nType=oneshot\nEnvironment=HOME=/root\n"
+        f"TimeoutStartSec={api.LEASE_SECONDS}\n"
+        "ExecStart=/usr/bin/python3 /etc/boatyard/stub.py upkeep\n",
+    )
+    system.write(
+        f"{UNITS}/boatyard-upkeep.timer",
+        "[Timer]\nOnActiveSec=1\nOnUnitInactiveSec=60\nAccuracySec=1\n",
+    )
+    system.run("systemctl", "daemon-reload")
+    system.run("systemctl", "restart", "boatyard-upkeep.timer")
+
+
+def _start_health_endpoint() -> None:
+    system.write(
+        f"{UNITS}/boatyard-health.service",
+        "[Unit]\nDescription=The API server's health, for the load balancer\n\n"
+        f"[Service]\nEnvironment=PYTHONPATH={stub.STATE}/program.pyz\n"
+        "ExecStart=/usr/bin/python3 -m boatyard.node.control_plane_health\n"
+        "Restart=always\nRestartSec=2\nProtectSystem=strict\nNoNewPrivileges=yes\n",
+    )
+    system.run("systemctl", "daemon-reload")
+    system.run("systemctl", "restart", "boatyard-health.service")

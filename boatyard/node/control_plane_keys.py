@@ -1,0 +1,76 @@
+"""The keys that all control-plane nodes share, and the certificates that each issues itself."""
+
+import base64
+import json
+import ssl
+import time
+from pathlib import Path
+
+from boatyard.node import facts, layout, stub, system
+from boatyard.node.cloud import Cloud
+from boatyard.node.control_plane_member import PKI, Member, kubeadm
+
+RENEWED = Path(PKI, "renewed")
+"""It changes with each renewal, and the pods that read a certificate only once change with it."""
+
+
+def install(cloud: Cloud) -> None:
+    for name in layout.KEY_NAMES:
+        pair = cloud.wait_for_json(layout.key_path(name))
+        stem = f"{PKI}/{name.replace('etcd-', 'etcd/')}"
+        system.write(f"{stem}.key", pair["key"], 0o600)
+        if name == "sa":
+            system.write(f"{stem}.pub", pair["publicKey"])
+        else:
+            system.write(f"{stem}.crt", pair["certificate"])
+
+
+def ca_hash() -> str:
+    """What a worker pins: the SHA-256 of the CA's public key."""
+    pem = system.run("openssl", "x509", "-in", f"{PKI}/ca.crt", "-noout", "-pubkey")
+    return f"sha256:{stub.sha256(base64.b64decode(''.join(pem.splitlines()[1:-1])))}"
+
+
+def issue() -> None:
+    # kubeadm refuses to go on with an expired certificate, as after a long time switched off.
+    if Path(PKI, "apiserver.crt").exists() and _life_left() <= 0:
+        _renew()
+    kubeadm("init", "phase", "certs", "all")
+    kubeadm("init", "phase", "kubeconfig", "all")
+
+
+def write_control_plane_pods() -> None:
+    if RENEWED.exists():
+        patch = {"metadata": {"annotations": {"boatyard.io/renewed": RENEWED.read_text()}}}
+        for pod in ("kube-apiserver", "kube-controller-manager", "kube-scheduler"):
+            system.write(f"{facts.PATCHES}/{pod}zz-renewed+merge.json", json.dumps(patch))
+    kubeadm("init", "phase", "control-plane", "all")
+
+
+def renew_in_time(member: Member) -> None:
+    # The kubelet renews its own, once its kubeconfig names the file that it writes.
+    embedded = "client-certificate-data" in Path("/etc/kubernetes/kubelet.conf").read_text()
+    if embedded and Path("/var/lib/kubelet/pki/kubelet-client-current.pem").exists():
+        kubeadm("init", "phase", "kubelet-finalize", "all")
+
+    # Each node has its own day, so that the API servers do not restart together.
+    place = sorted(member.facts.member_addresses).index(member.facts.group)
+    unfinished = stub.STATE / "renewing"
+    if unfinished.exists() or _life_left() < 0.25 + 0.01 * place:
+        system.write(unfinished, "")
+        _renew()
+        write_control_plane_pods()
+        unfinished.unlink()
+
+
+def _renew() -> None:
+    system.log("Renewing this node's certificates")
+    kubeadm("certs", "renew", "all")
+    system.write(RENEWED, str(int(time.time())))
+
+
+def _life_left() -> float:
+    """As a share of the whole. A node's certificates are all issued together."""
+    dates = system.run("openssl", "x509", "-in", f"{PKI}/apiserver.crt", "-noout", "-dates")
+    start, end = (ssl.cert_time_to_seconds(line.partition("=")[2]) for line in dates.splitlines())
+    return (end - time.time()) / (end - start)

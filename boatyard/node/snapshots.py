@@ -1,0 +1,133 @@
+"""Snapshots of etcd under configBase: taking, expiring and restoring them."""
+
+import gzip
+import io
+import re
+import shutil
+import socket
+import tempfile
+from collections.abc import Sequence
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+
+from boatyard.node import control_plane_api as api
+from boatyard.node import etcd, layout, system
+from boatyard.node.control_plane_member import MANIFESTS, Member
+from boatyard.node.etcd import Etcd
+from boatyard.node.facts import API_PORT, initial_cluster
+
+STAMP = "%Y%m%dT%H%M%SZ"
+
+
+def stamps(member: Member, cluster: Etcd) -> list[str]:
+    """The times of a cluster's snapshots, oldest first."""
+    paths = member.cloud.list(f"{layout.SNAPSHOTS}{cluster['name']}/")
+    return sorted(m[1] for path in paths if (m := re.search(r"(\d{8}T\d{6}Z)\.db\.gz$", path)))
+
+
+def expired(taken: Sequence[str], now: datetime, days: int) -> list[str]:
+    """Keeps the newest, all of the last day, and each day's first for `days`."""
+    first_of_day = {stamp[:8]: stamp for stamp in reversed(taken)}.values()
+    return [
+        stamp
+        for stamp in taken[:-1]
+        if now - _time(stamp) > timedelta(days=days if stamp in first_of_day else 1)
+    ]
+
+
+def take_those_due(member: Member) -> None:
+    now = datetime.now(timezone.utc)
+
+    def is_due(cluster: Etcd) -> bool:
+        taken = stamps(member, cluster)
+        return not taken or now - _time(taken[-1]) >= timedelta(seconds=cluster["snapshotSeconds"])
+
+    if not any(map(is_due, member.etcds)):
+        return
+    with api.turn(member.address, "snapshots") as mine:
+        for cluster in filter(is_due, member.etcds if mine else ()):
+            member.cloud.write(_path(cluster, now.strftime(STAMP)), _take(cluster))
+            for stamp in expired(stamps(member, cluster), now, cluster["snapshotDays"]):
+                member.cloud.delete(_path(cluster, stamp))
+
+
+def _take(cluster: Etcd) -> bytes:
+    # One fixed name, so that a run that is killed leaves nothing to pile up.
+    file, packed = etcd.mount_point(cluster) / "snapshot.db", io.BytesIO()
+    try:
+        endpoint = f"https://127.0.0.1:{cluster['clientPort']}"
+        etcd.etcdctl(cluster, endpoint, "snapshot", "save", str(file))
+        with file.open("rb") as source, gzip.open(packed, "wb", compresslevel=3) as target:
+            shutil.copyfileobj(source, target)
+    finally:
+        file.unlink(missing_ok=True)
+    return packed.getvalue()
+
+
+def restore(member: Member, stamp: str) -> None:
+    """Gives each etcd member its newest snapshot up to `stamp`, and leaves them all stopped."""
+    ready = []
+    for cluster in member.etcds:
+        if earlier := [each for each in stamps(member, cluster) if each <= stamp]:
+            ready.append((cluster, _unpack(member, cluster, earlier[-1])))
+
+    for manifest in (*Path(MANIFESTS).glob("kube-*.yaml"), *Path(MANIFESTS).glob("etcd*.yaml")):
+        manifest.unlink()
+    ports = [API_PORT, *(cluster["peerPort"] for cluster in member.etcds)]
+    system.wait_for(
+        "the kubelet to stop the API server and etcd",
+        lambda: not any(_is_open(member.address, port) for port in ports),
+    )
+    now = datetime.now(timezone.utc).strftime(STAMP)
+    for cluster, restored in ready:
+        data = Path(cluster["dataDir"])
+        if data.exists():
+            data.rename(data.with_name(f"before-restore-{now}"))
+        restored.rename(data)
+
+
+def _unpack(member: Member, cluster: Etcd, stamp: str) -> Path:
+    path = _path(cluster, stamp)
+    content = member.cloud.read(path)
+    if content is None:
+        raise system.Failure(f"{path} has just expired. Choose another snapshot.")
+    restored = etcd.mount_point(cluster) / "restored"
+    shutil.rmtree(restored, ignore_errors=True)
+    # etcd 3.4 has no etcdutl, and 3.6 restores with nothing else.
+    tool = "etcdctl" if shutil.which("etcdctl") and not shutil.which("etcdutl") else "etcdutl"
+    # Clients that outlive the restore must never see the revision go back.
+    bump = ["--bump-revision=1000000000", "--mark-compacted"] if tool == "etcdutl" else []
+    with tempfile.NamedTemporaryFile(dir=restored.parent) as file:
+        with gzip.open(io.BytesIO(content)) as source:
+            shutil.copyfileobj(source, file)
+        file.flush()
+        etcd.run_tool(
+            cluster,
+            tool,
+            "snapshot",
+            "restore",
+            file.name,
+            f"--data-dir={restored}",
+            f"--name={cluster['member']}",
+            f"--initial-cluster={initial_cluster(cluster, member.facts)}",
+            f"--initial-cluster-token={cluster['name']}-{stamp}",
+            f"--initial-advertise-peer-urls={etcd.peer_url(member, cluster)}",
+            *bump,
+        )
+    return restored
+
+
+def _is_open(address: str, port: int) -> bool:
+    try:
+        socket.create_connection((address, port), timeout=5).close()
+    except ConnectionRefusedError:
+        return False
+    return True
+
+
+def _path(cluster: Etcd, stamp: str) -> str:
+    return f"{layout.SNAPSHOTS}{cluster['name']}/{stamp}.db.gz"
+
+
+def _time(stamp: str) -> datetime:
+    return datetime.strptime(stamp, STAMP).replace(tzinfo=timezone.utc)

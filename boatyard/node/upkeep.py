@@ -1,0 +1,133 @@
+"""What every control-plane node does each minute. No job depends on another's success."""
+
+import base64
+import json
+import secrets
+from datetime import datetime, timedelta, timezone
+from typing import Any
+
+from boatyard.node import addons, layout, snapshots, stub, system
+from boatyard.node import control_plane_api as api
+from boatyard.node import control_plane_keys as keys
+from boatyard.node.control_plane_member import Member
+
+TOKEN_LIFE = timedelta(hours=1)
+RFC_3339 = "%Y-%m-%dT%H:%M:%S%z"
+OUR_LABELS = "boatyard.io/labels"
+APPLIED = "boatyard-addons"
+
+
+def run(member: Member) -> None:
+    jobs = {
+        "DNS": publish_dns,
+        "join token": publish_join,
+        "labels": label_nodes,
+        "snapshots": snapshots.take_those_due,
+        "certificates": keys.renew_in_time,
+        # Last, because it can take minutes.
+        "add-ons": apply_addons,
+    }
+    failed = []
+    for name, job in jobs.items():
+        try:
+            job(member)
+        except Exception as error:
+            system.log(f"{name}: {type(error).__name__}: {error}")
+            failed.append(name)
+    if failed:
+        raise system.Failure(", ".join(failed))
+
+
+def publish_join(member: Member) -> None:
+    versions = api.running_versions(member.facts.member_addresses.values())
+    if member.address not in versions:
+        raise system.Failure("this node's API server does not answer")
+    current = json.loads(member.cloud.read(layout.JOIN) or "{}")
+    token = current.get("token")
+    wanted = {
+        "token": token if token and _is_fresh(member, token) else _new_token(member),
+        "caHash": keys.ca_hash(),
+        "kubernetesVersion": api.oldest(versions.values()),
+    }
+    # Two nodes may write at once. Either's token is good.
+    if wanted != current:
+        member.cloud.write(layout.JOIN, json.dumps(wanted).encode())
+
+
+def _is_fresh(member: Member, token: str) -> bool:
+    secret = api.get(member.address, "secret", f"bootstrap-token-{token.partition('.')[0]}")
+    if not secret:
+        return False
+    end = datetime.strptime(base64.b64decode(secret["data"]["expiration"]).decode(), RFC_3339)
+    return end - datetime.now(timezone.utc) > TOKEN_LIFE / 2
+
+
+def _new_token(member: Member) -> str:
+    """The controller manager deletes it when it expires."""
+    name, secret = secrets.token_hex(3), secrets.token_hex(8)
+    end = datetime.now(timezone.utc) + TOKEN_LIFE
+    value = {
+        "apiVersion": "v1",
+        "kind": "Secret",
+        "type": "bootstrap.kubernetes.io/token",
+        "metadata": {"name": f"bootstrap-token-{name}", "namespace": "kube-system"},
+        "stringData": {
+            "token-id": name,
+            "token-secret": secret,
+            "expiration": end.strftime("%Y-%m-%dT%H:%M:%SZ"),
+            "usage-bootstrap-authentication": "true",
+            "usage-bootstrap-signing": "true",
+            "auth-extra-groups": "system:bootstrappers:kubeadm:default-node-token",
+        },
+    }
+    api.send(member.address, "create", value)
+    return f"{name}.{secret}"
+
+
+def label_nodes(member: Member) -> None:
+    groups = json.loads(member.cloud.read(layout.GROUPS) or "{}")
+    for node in json.loads(api.kubectl(member.address, "get", "nodes", "-ojson"))["items"]:
+        if patch := label_patch(node["metadata"], groups):
+            name = node["metadata"]["name"]
+            api.kubectl(member.address, "patch", "node", name, "--type=merge", "-p", patch)
+
+
+def label_patch(metadata: dict[str, Any], groups: dict[str, dict[str, str]]) -> str | None:
+    """An annotation lists the labels that are ours, so that no other is ever removed."""
+    labels = metadata.get("labels", {})
+    wanted = groups.get(labels.get(layout.GROUP_LABEL))
+    if wanted is None:
+        return None
+    before, after = metadata.get("annotations", {}).get(OUR_LABELS, ""), ",".join(sorted(wanted))
+    if before == after and wanted.items() <= labels.items():
+        return None
+    changes = {**dict.fromkeys(filter(None, before.split(","))), **wanted}
+    return json.dumps({"metadata": {"labels": changes, "annotations": {OUR_LABELS: after}}})
+
+
+def publish_dns(member: Member) -> None:
+    if member.dns:
+        addresses = sorted(filter(api.is_ready, member.facts.member_addresses.values()))
+        if addresses:
+            member.cloud.publish_dns(member.dns, addresses)
+
+
+def apply_addons(member: Member) -> None:
+    def pending() -> bytes | None:
+        content = member.cloud.read(layout.ADDONS)
+        record = api.get(member.address, "configmap", APPLIED) or {}
+        applied = record.get("data", {}).get("sha256")
+        return content if content and stub.sha256(content) != applied else None
+
+    if not pending():
+        return
+    with api.turn(member.address, "addons") as mine:
+        if mine and (content := pending()):
+            addons.apply(json.loads(content), api.KUBECONFIG)
+            record = {
+                "apiVersion": "v1",
+                "kind": "ConfigMap",
+                "metadata": {"name": APPLIED, "namespace": "kube-system"},
+                "data": {"sha256": stub.sha256(content)},
+            }
+            api.send(member.address, "apply", record)
