@@ -18,6 +18,8 @@ PORT = 443
 def api(b: Build) -> None:
     spec, settings = b.spec, b.spec.cluster.api.load_balancer
     if settings is None:
+        record = DNSName(name=spec.cluster.master_public_name, type="A", zone=zone(b))
+        b.add(record, spec.cluster.at("master_public_name"))
         return
     balancer = _balancer(b, settings)
     name = common.balancer_name(spec, "tcp")
@@ -78,17 +80,21 @@ def _subnets(spec: Spec, public: bool) -> list[SubnetSpec]:
     return list(by_zone.values())
 
 
+def zone(b: Build) -> str:
+    """A reference to the hosted zone that holds the API's name."""
+    cluster, at = b.spec.cluster, b.spec.cluster.at("dns_zone")
+    if cluster.dns_zone:
+        return b.add(DNSZone(name=cluster.dns_zone), at).ref()
+    return b.add(DNSZone(name=cluster.master_public_name, guess=_likely_zone(b.spec)), at).ref()
+
+
 def _records(b: Build, balancer: NetworkLoadBalancer) -> None:
     cluster, host = b.spec.cluster, b.spec.cluster.master_public_name
-    if cluster.dns_zone:
-        zone = b.add(DNSZone(name=cluster.dns_zone), cluster.at("dns_zone"))
-    else:
-        zone = b.add(DNSZone(name=host, guess=_likely_zone(b.spec)), cluster.at("dns_zone"))
     for record_type in ("A", "AAAA"):
         record = DNSName(
             name=host,
             type=record_type,
-            zone=zone.ref(),
+            zone=zone(b),
             target=balancer.ref("dns_name"),
             target_zone=balancer.ref("zone_id"),
         )

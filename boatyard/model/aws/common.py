@@ -1,7 +1,10 @@
 """The names, tags and references that several AWS builders have to agree on."""
 
+from collections.abc import Iterator
+
 from boatyard.model.builder import Build
 from boatyard.model.names import dashed, shorten, with_hash
+from boatyard.spec.cluster import EtcdCluster, EtcdMember
 from boatyard.spec.cluster import Subnet as SubnetSpec
 from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.source import Position
@@ -12,6 +15,7 @@ from boatyard.tasks.aws.vpc import VPC
 
 # kops' word for each role, in Terraform outputs.
 ROLE_WORDS = {Role.CONTROL_PLANE: "master", Role.NODE: "node"}
+ROLE_TAGS = {Role.CONTROL_PLANE: ["control-plane", "master"], Role.NODE: ["node"]}
 
 
 def tags(spec: Spec, name: str) -> dict[str, str]:
@@ -22,6 +26,10 @@ def tags(spec: Spec, name: str) -> dict[str, str]:
         "KubernetesCluster": spec.name,
         f"kubernetes.io/cluster/{spec.name}": "owned",
     }
+
+
+def role_tags(role: Role) -> dict[str, str]:
+    return {f"k8s.io/role/{word}": "1" for word in ROLE_TAGS[role]}
 
 
 def partition(spec: Spec) -> str:
@@ -57,6 +65,19 @@ def security_group(spec: Spec, role: Role) -> str:
 
 def shared_security_group(b: Build, group_id: str, at: Position) -> str:
     return b.add(SecurityGroup(name=group_id, vpc=vpc(b.spec), shared=True), at).ref()
+
+
+def security_groups_of(b: Build, group: InstanceGroup) -> Iterator[str]:
+    yield security_group(b.spec, group.role)
+    for index, group_id in enumerate(group.additional_security_groups):
+        at = group.at("additional_security_groups", index)
+        yield shared_security_group(b, group_id, at)
+    if group.role is Role.CONTROL_PLANE and (balancer := b.spec.cluster.api.load_balancer):
+        yield from map(SecurityGroup.ref_to, balancer.additional_security_groups)
+
+
+def volume_name(spec: Spec, cluster: EtcdCluster, member: EtcdMember) -> str:
+    return f"{member.name}.etcd-{cluster.name}.{spec.name}"
 
 
 def iam_name(spec: Spec, role: Role) -> str:

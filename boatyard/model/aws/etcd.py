@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from boatyard.model.aws import common
-from boatyard.model.aws.instances import role_tags
 from boatyard.model.builder import Build
 from boatyard.spec.cluster import EtcdMember
 from boatyard.spec.problems import Problem, SpecError
@@ -19,7 +18,7 @@ def etcd(b: Build) -> None:
     for cluster in spec.cluster.etcd_clusters:
         for member in cluster.etcd_members:
             problems += _key_problems(member)
-            name = f"{member.name}.etcd-{cluster.name}.{spec.name}"
+            name = common.volume_name(spec, cluster, member)
             group = spec.group(member.instance_group)
             volume = EBSVolume(
                 name=name,
@@ -31,7 +30,7 @@ def etcd(b: Build) -> None:
                 # An account can encrypt every volume, so the lack of it cannot be asked for.
                 encrypted=member.encrypted_volume or None,
                 kms_key=member.kms_key_id,
-                tags={**common.tags(spec, name), **role_tags(group.role)},
+                tags={**common.tags(spec, name), **common.role_tags(group.role)},
             )
             b.add(volume, member.at())
     if problems:

@@ -1,13 +1,16 @@
 """The cluster's security groups, and what each lets through."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from boatyard.model.aws import common
 from boatyard.model.builder import Build
-from boatyard.spec.cluster import DnsType
+from boatyard.model.kubernetes import kubeadm
+from boatyard.spec.cluster import DnsType, LoadBalancerType
 from boatyard.spec.group import Role
 from boatyard.spec.source import Position
+from boatyard.spec.spec import Spec
 from boatyard.tasks.aws.security_group import SecurityGroup
 from boatyard.tasks.aws.security_group_rule import ANY, EVERYWHERE, SecurityGroupRule
 
@@ -25,13 +28,8 @@ NODE_PORTS = [Traffic("tcp", 30000, 32767), Traffic("udp", 30000, 32767)]
 # "Fragmentation needed", by which a sender learns the largest packet that a path takes.
 PATH_MTU = Traffic("icmp", 3, 4)
 PATH_MTU_IPV6 = Traffic("icmpv6")
-# etcd's peers listen on 2380 and 2381, and its clients connect to 4001 and 4002.
-ALL_BUT_ETCD = [
-    Traffic("tcp", 1, 2379),
-    Traffic("tcp", 2382, 4000),
-    Traffic("tcp", 4003, 65535),
-    Traffic("udp", 1, 65535),
-]
+LAST_PORT = 65535
+ALL_UDP = Traffic("udp", 1, LAST_PORT)
 
 
 def firewall(b: Build) -> None:
@@ -41,7 +39,7 @@ def firewall(b: Build) -> None:
     _let_in(b, control_plane, control_plane, ALL, at)
     _let_in(b, nodes, control_plane, ALL, at)
     _let_in(b, nodes, nodes, ALL, at)
-    for traffic in ALL_BUT_ETCD:
+    for traffic in (*_tcp_but_etcd(b.spec), ALL_UDP):
         _let_in(b, control_plane, nodes, traffic, at)
 
     for source, at in _access(b, "ssh_access"):
@@ -59,6 +57,13 @@ def firewall(b: Build) -> None:
             _let_in(b, control_plane, source, HTTPS, at)
 
 
+def _tcp_but_etcd(spec: Spec) -> Iterator[Traffic]:
+    closed = sorted(port for ports in kubeadm.etcd_ports(spec).values() for port in ports)
+    for below, above in pairwise([0, *closed, LAST_PORT + 1]):
+        if above - below > 1:
+            yield Traffic("tcp", below + 1, above - 1)
+
+
 def _api_balancer(b: Build, control_plane: SecurityGroup, nodes: SecurityGroup) -> None:
     cluster, at = b.spec.cluster, b.spec.cluster.at("api", "load_balancer")
     balancer = _group(b, f"api-elb.{b.spec.name}", "Security group for api ELB", at)
@@ -66,9 +71,15 @@ def _api_balancer(b: Build, control_plane: SecurityGroup, nodes: SecurityGroup) 
     _let_in(b, control_plane, balancer, HTTPS, at, "https-elb-to-master")
     _let_in(b, control_plane, balancer, PATH_MTU, at, "icmp-pmtu-elb-to-cp")
     _let_in(b, balancer, control_plane, PATH_MTU, at, "icmp-pmtu-cp-to-elb")
+    settings = cluster.api.load_balancer
+    is_endpoint = settings is not None and settings.type is LoadBalancerType.INTERNAL
+    if is_endpoint:
+        _let_in(b, balancer, control_plane, HTTPS, at)
     if cluster.topology.dns.type is DnsType.NONE:
-        # With no name for the control plane, nodes too reach it through the load balancer.
+        # kops has this rule, for its nodes.
         _let_in(b, balancer, nodes, ALL, at, "node-to-elb")
+    elif is_endpoint:
+        _let_in(b, balancer, nodes, HTTPS, at)
 
     for source, at in _access(b, "kubernetes_api_access"):
         path_mtu = PATH_MTU_IPV6 if ":" in source else PATH_MTU

@@ -8,11 +8,13 @@ from boatyard.spec.group import Role
 from boatyard.spec.problems import Problem, SpecError
 from boatyard.spec.spec import Spec
 from boatyard.tasks import values
+from boatyard.tasks.aws.dns import DNSZone
 from boatyard.tasks.aws.iam_instance_profile import IAMInstanceProfile, IAMInstanceProfileRole
 from boatyard.tasks.aws.iam_role import IAMRole, IAMRolePolicy
 
 MOST_POLICY_BYTES = 10_240
-ANY_ACCOUNT_NUMBER = "0" * 12
+# As long as an account's number, and as a hosted zone's id.
+ANY_ACCOUNT_NUMBER, ANY_ZONE_ID = "0" * 12, "Z" * 32
 
 
 def iam(b: Build) -> None:
@@ -29,7 +31,13 @@ def iam(b: Build) -> None:
 
         needed = document(statement for needs in NEEDS[role] for statement in needs(b))
         own = b.add(IAMRolePolicy(role=identity.ref(), name=name, document=needed), at)
-        if statements := spec.cluster.additional_policies.get(role):
+        if (size := _size(own)) > MOST_POLICY_BYTES:
+            too_much = (
+                f"the role {name} needs {size:,} bytes of policy, and IAM allows "
+                f"{MOST_POLICY_BYTES:,}; turn an add-on off, or shorten the cluster's name"
+            )
+            problems.append(Problem(at, too_much))
+        elif statements := spec.cluster.additional_policies.get(role):
             written_at = spec.cluster.at("additional_policies", role)
             additional = IAMRolePolicy(
                 role=identity.ref(), name=_additional(name), document=document(statements)
@@ -72,5 +80,8 @@ def _too_long(own: IAMRolePolicy, additional: IAMRolePolicy) -> str | None:
 
 def _size(policy: IAMRolePolicy) -> int:
     """Of the text that is sent, which has no white space between its values."""
-    filled = values.resolve(policy.document, lambda _: ANY_ACCOUNT_NUMBER)
+    filled = values.resolve(
+        policy.document,
+        lambda ref: ANY_ZONE_ID if ref.key.startswith(DNSZone.kind()) else ANY_ACCOUNT_NUMBER,
+    )
     return len(values.spell(filled).encode())

@@ -5,9 +5,9 @@ import hashlib
 import re
 from collections.abc import Iterator
 
-from boatyard.model import user_data
-from boatyard.model.aws import common, iam
+from boatyard.model.aws import common, control_plane, iam, routing
 from boatyard.model.builder import Build
+from boatyard.model.kubernetes.boot import boot_of
 from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.problems import Problem, SpecError
 from boatyard.spec.spec import Spec
@@ -15,7 +15,6 @@ from boatyard.tasks.aws.autoscaling_group import AutoscalingGroup
 from boatyard.tasks.aws.iam_instance_profile import IAMInstanceProfile
 from boatyard.tasks.aws.image import Image, ImageParameter
 from boatyard.tasks.aws.launch_template import LaunchTemplate
-from boatyard.tasks.aws.security_group import SecurityGroup
 from boatyard.tasks.aws.ssh_key import SSHKey
 from boatyard.tasks.aws.target_group import TargetGroup
 
@@ -35,7 +34,6 @@ IMAGE_OWNERS = {
 }
 EC2_OWNER = re.compile(r"\d+|self|aws-marketplace")
 
-ROLE_TAGS = {Role.CONTROL_PLANE: ["control-plane", "master"], Role.NODE: ["node"]}
 ROLE_LABELS = {
     Role.CONTROL_PLANE: [
         "node-role.kubernetes.io/control-plane",
@@ -65,12 +63,12 @@ LONGEST_IMAGE_NAME = 200
 
 
 def instances(b: Build) -> None:
-    ssh_key = _ssh_key(b)
+    ssh_key, published = _ssh_key(b), control_plane.publish(b)
     problems: list[Problem] = []
     for group in b.spec.groups:
         template = _launch_template(b, group, ssh_key)
         problems += [*_image_problems(group), *_limit_problems(group, template)]
-        scaling = _autoscaling_group(b, group, template)
+        scaling = _autoscaling_group(b, group, template, published)
         b.output_item(f"{common.ROLE_WORDS[group.role]}_autoscaling_group_ids", scaling.ref())
         if group.role is Role.NODE:
             for subnet in scaling.subnets:
@@ -79,13 +77,9 @@ def instances(b: Build) -> None:
         raise SpecError(problems)
 
 
-def role_tags(role: Role) -> dict[str, str]:
-    return {f"k8s.io/role/{word}": "1" for word in ROLE_TAGS[role]}
-
-
 def _launch_template(b: Build, group: InstanceGroup, ssh_key: str) -> LaunchTemplate:
     image = _image(b, group)
-    tags = _tags(b.spec, group)
+    tags, boot = _tags(b.spec, group), boot_of(b, group)
     template = LaunchTemplate(
         name=common.group_name(b.spec, group),
         image_name=image.name,
@@ -97,23 +91,24 @@ def _launch_template(b: Build, group: InstanceGroup, ssh_key: str) -> LaunchTemp
         root_volume_iops=group.root_volume_iops or 0,
         root_volume_throughput=group.root_volume_throughput or 0,
         root_volume_encrypted=group.root_volume_encryption,
-        security_groups=tuple(_security_groups(b, group)),
+        security_groups=tuple(common.security_groups_of(b, group)),
         public_ip=group.associate_public_ip,
         instance_profile=IAMInstanceProfile.ref_to(common.iam_name(b.spec, group.role)),
         ssh_key=ssh_key,
         http_tokens=group.instance_metadata.http_tokens,
         http_hop_limit=group.instance_metadata.http_put_response_hop_limit,
         monitoring=group.detailed_instance_monitoring,
-        user_data=user_data.multipart(group.additional_user_data),
+        user_data=boot.user_data,
         instance_tags=tags,
         volume_tags=tags,
         tags=tags,
+        after=boot.needs,
     )
     return b.add(template, group.at())
 
 
 def _autoscaling_group(
-    b: Build, group: InstanceGroup, template: LaunchTemplate
+    b: Build, group: InstanceGroup, template: LaunchTemplate, published: list[str]
 ) -> AutoscalingGroup:
     spec = b.spec
     target_groups = []
@@ -129,18 +124,9 @@ def _autoscaling_group(
         metrics=METRICS,
         target_groups=tuple(target_groups),
         tags=template.instance_tags,
-        after=tuple(iam.ready_keys(spec, group.role)),
+        after=(*iam.ready_keys(spec, group.role), *routing.ready_keys(spec, group), *published),
     )
     return b.add(scaling, group.at())
-
-
-def _security_groups(b: Build, group: InstanceGroup) -> Iterator[str]:
-    yield common.security_group(b.spec, group.role)
-    for index, group_id in enumerate(group.additional_security_groups):
-        at = group.at("additional_security_groups", index)
-        yield common.shared_security_group(b, group_id, at)
-    if group.role is Role.CONTROL_PLANE and (balancer := b.spec.cluster.api.load_balancer):
-        yield from map(SecurityGroup.ref_to, balancer.additional_security_groups)
 
 
 def _ssh_key(b: Build) -> str:
@@ -189,7 +175,7 @@ def _tags(spec: Spec, group: InstanceGroup) -> dict[str, str]:
         key_and_value, _, effect = taint.rpartition(":")
         key, _, value = key_and_value.partition("=")
         tags[f"{NODE_TEMPLATE}/taint/{key}"] = f"{value}:{effect}"
-    return {**tags, **role_tags(group.role), "kops.k8s.io/instancegroup": group.name}
+    return {**tags, **common.role_tags(group.role), "kops.k8s.io/instancegroup": group.name}
 
 
 def _image_problems(group: InstanceGroup) -> Iterator[Problem]:

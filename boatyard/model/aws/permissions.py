@@ -5,10 +5,14 @@ Most reads cannot be narrowed to a resource. Writes reach only what has the clus
 
 from collections.abc import Callable, Iterator
 
-from boatyard.model.aws import termination
-from boatyard.model.aws.statements import Statement, allow, arn, born_owned, owned
+from boatyard.model.aws import api, common
+from boatyard.model.aws.statements import Statement, account, allow, owned
 from boatyard.model.builder import Build
+from boatyard.model.kubernetes import addons, members
+from boatyard.node import layout
 from boatyard.spec.group import Role
+from boatyard.tasks import values
+from boatyard.tasks.aws.account import Account
 
 Needs = Callable[[Build], Iterator[Statement]]
 
@@ -21,6 +25,53 @@ def machine(b: Build) -> Iterator[Statement]:
     yield allow("ec2:DescribeInstances", "ec2:DescribeRegions")
 
 
+def _objects(b: Build, *patterns: str) -> list[str]:
+    bucket, prefix = members.location(b.spec)
+    return [f"{_bucket(b, bucket)}/{prefix}{pattern}" for pattern in patterns]
+
+
+def _bucket(b: Build, name: str) -> str:
+    return f"arn:{common.partition(b.spec)}:s3:::{name}"
+
+
+def worker_boot(b: Build) -> Iterator[Statement]:
+    yield allow("s3:GetObject", on=_objects(b, f"{layout.NODES}*"))
+
+
+def control_plane_boot(b: Build) -> Iterator[Statement]:
+    bucket, prefix = members.location(b.spec)
+    snapshots = f"{layout.SNAPSHOTS}*"
+    yield allow("s3:GetObject", on=_objects(b, f"{layout.NODES}*", f"{layout.CONTROL_PLANE}*"))
+    yield allow("s3:PutObject", on=_objects(b, layout.JOIN, snapshots))
+    yield allow("s3:DeleteObject", on=_objects(b, snapshots))
+    in_snapshots = {"StringLike": {"s3:prefix": prefix + snapshots}}
+    yield allow("s3:ListBucket", on=_bucket(b, bucket), when=in_snapshots)
+    yield allow("ec2:DescribeNetworkInterfaces", "ec2:DescribeVolumes")
+    # Each is checked against the instance too, and only the control plane's have this tag.
+    own = owned(b.spec, {"aws:ResourceTag/k8s.io/role/control-plane": "1"})
+    yield allow("ec2:AttachNetworkInterface", "ec2:AttachVolume", when=own)
+
+
+def api_record(b: Build) -> Iterator[Statement]:
+    if b.spec.cluster.api.load_balancer:
+        return
+    change = "route53:ChangeResourceRecordSets"
+    only = {
+        f"{change}NormalizedRecordNames": b.spec.cluster.master_public_name,
+        f"{change}RecordTypes": "A",
+        f"{change}Actions": "UPSERT",
+    }
+    zone = f"arn:{common.partition(b.spec)}:route53:::hostedzone/{api.zone(b)}"
+    yield allow(change, on=zone, when={"ForAllValues:StringEquals": only})
+
+
+def add_ons(b: Build) -> Iterator[Statement]:
+    statements = addons.aws_statements(b.spec)
+    if any(ref.key == Account().key for ref in values.references(statements)):
+        account(b)
+    yield from statements
+
+
 def container_registry(b: Build) -> Iterator[Statement]:
     if b.spec.cluster.iam.allow_container_registry:
         pulls = """BatchCheckLayerAvailability BatchGetImage DescribeRepositories
@@ -28,85 +79,13 @@ def container_registry(b: Build) -> Iterator[Statement]:
         yield allow(*_of("ecr", pulls))
 
 
-def cloud_controller(b: Build) -> Iterator[Statement]:
-    """Nodes' addresses, pods' routes, and the security groups of Services."""
-    spec = b.spec
-    reads = """DescribeAvailabilityZones DescribeInstances DescribeInstanceTopology
-        DescribeRouteTables DescribeSecurityGroups DescribeSubnets DescribeVpcs"""
-    writes = """AuthorizeSecurityGroupIngress CreateRoute DeleteRoute DeleteSecurityGroup
-        ModifyInstanceAttribute RevokeSecurityGroupIngress"""
-    groups = arn(spec, "ec2", "security-group/*")
-    yield allow(*_of("ec2", reads))
-    yield allow(*_of("ec2", writes), when=owned(spec))
-    # The call is checked against the new group and against its network, which gets no tag.
-    yield allow("ec2:CreateSecurityGroup", on=groups, when=born_owned(spec))
-    yield allow("ec2:CreateSecurityGroup", on=arn(spec, "ec2", "vpc/*"))
-    creating = {"ec2:CreateAction": "CreateSecurityGroup"}
-    yield allow("ec2:CreateTags", on=groups, when=born_owned(spec, creating))
-
-
-def service_load_balancers(b: Build) -> Iterator[Statement]:
-    """The cloud controller's load balancers, for Services of that type."""
-    spec, elb = b.spec, "elasticloadbalancing"
-    reads = """DescribeListeners DescribeLoadBalancerAttributes DescribeLoadBalancerPolicies
-        DescribeLoadBalancers DescribeTargetGroupAttributes DescribeTargetGroups
-        DescribeTargetHealth"""
-    creations = "CreateListener CreateLoadBalancer CreateTargetGroup"
-    writes = """AddTags ApplySecurityGroupsToLoadBalancer AttachLoadBalancerToSubnets
-        ConfigureHealthCheck CreateListener CreateLoadBalancerListeners CreateLoadBalancerPolicy
-        DeleteListener DeleteLoadBalancer DeleteLoadBalancerListeners DeleteTargetGroup
-        DeregisterInstancesFromLoadBalancer DeregisterTargets DetachLoadBalancerFromSubnets
-        ModifyListener ModifyLoadBalancerAttributes ModifyTargetGroup ModifyTargetGroupAttributes
-        RegisterInstancesWithLoadBalancer RegisterTargets SetLoadBalancerPoliciesForBackendServer
-        SetLoadBalancerPoliciesOfListener"""
-    yield allow(*_of(elb, reads))
-    yield allow(*_of(elb, writes), when=owned(spec))
-    # A listener is made on a load balancer that exists, so it is among the writes.
-    yield allow(f"{elb}:CreateLoadBalancer", f"{elb}:CreateTargetGroup", when=born_owned(spec))
-    creating = {f"{elb}:CreateAction": creations.split()}
-    yield allow(f"{elb}:AddTags", when=born_owned(spec, creating))
-    # An account's first load balancer makes the role that the service itself uses.
-    for_balancers = {"StringEquals": {"iam:AWSServiceName": f"{elb}.amazonaws.com"}}
-    yield allow("iam:CreateServiceLinkedRole", when=for_balancers)
-
-
-def ebs_csi_driver(b: Build) -> Iterator[Statement]:
-    spec = b.spec
-    reads = """DescribeAvailabilityZones DescribeInstances DescribeSnapshots DescribeTags
-        DescribeVolumes DescribeVolumesModifications DescribeVolumeStatus"""
-    volumes, snapshots = arn(spec, "ec2", "volume/*"), arn(spec, "ec2", "snapshot/*")
-    yield allow(*_of("ec2", reads))
-    yield allow("ec2:AttachVolume", "ec2:DetachVolume", "ec2:ModifyVolume", when=owned(spec))
-    # etcd's volumes have the cluster's tag too, but not the driver's.
-    drivers = {"aws:ResourceTag/ebs.csi.aws.com/cluster": "true"}
-    yield allow("ec2:DeleteSnapshot", "ec2:DeleteVolume", when=owned(spec, drivers))
-    # Each creation is checked against what it makes and against what it copies.
-    for action, made, source in (
-        ("ec2:CreateVolume", volumes, snapshots),
-        ("ec2:CreateSnapshot", snapshots, volumes),
-    ):
-        yield allow(action, on=made, when=born_owned(spec))
-        yield allow(action, on=source, when=owned(spec))
-    creating = {"ec2:CreateAction": ["CreateSnapshot", "CreateVolume"]}
-    yield allow("ec2:CreateTags", on=[snapshots, volumes], when=born_owned(spec, creating))
-
-
-def termination_handler(b: Build) -> Iterator[Statement]:
-    if termination.has_queue(b.spec):
-        reads = _of("autoscaling", "DescribeAutoScalingInstances DescribeTags")
-        yield allow(*reads, "ec2:DescribeInstances")
-        yield allow("autoscaling:CompleteLifecycleAction", when=owned(b.spec))
-        yield allow("sqs:DeleteMessage", "sqs:ReceiveMessage", on=termination.queue_arn(b))
-
-
 NEEDS: dict[Role, list[Needs]] = {
     Role.CONTROL_PLANE: [
         machine,
+        control_plane_boot,
+        api_record,
         container_registry,
-        cloud_controller,
-        service_load_balancers,
-        ebs_csi_driver,
-        termination_handler,
+        add_ons,
     ],
-    Role.NODE: [machine, container_registry],
+    Role.NODE: [machine, worker_boot, container_registry],
 }

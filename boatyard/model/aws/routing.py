@@ -3,6 +3,7 @@
 from boatyard.model.aws import common
 from boatyard.model.builder import Build
 from boatyard.spec.cluster import Subnet, SubnetType
+from boatyard.spec.group import InstanceGroup
 from boatyard.spec.source import Position
 from boatyard.spec.spec import Spec
 from boatyard.tasks.aws.internet_gateway import AttachedInternetGateway, InternetGateway
@@ -42,6 +43,32 @@ def private_routes(b: Build) -> None:
         _associate(b, subnet, table, f"private-{subnet.name}.{spec.name}")
 
 
+def ready_keys(spec: Spec, group: InstanceGroup) -> list[str]:
+    """The tasks that must be done before the group's instances can reach the internet."""
+    keys = []
+    for subnet in map(spec.subnet, group.subnets):
+        if subnet.id:
+            continue
+        keys += _way_out(spec, subnet)
+        if subnet.type is SubnetType.PRIVATE and not (home := _nat_home(spec, subnet.zone)).id:
+            keys += _way_out(spec, home)
+    return keys
+
+
+def _way_out(spec: Spec, subnet: Subnet) -> list[str]:
+    private = subnet.type is SubnetType.PRIVATE
+    table = f"private-{subnet.zone}.{spec.name}" if private else spec.name
+    association = RouteTableAssociation.key_for(common.subnet_name(spec, subnet))
+    return [Route.key_for(table, "0.0.0.0/0"), association]
+
+
+def _nat_home(spec: Spec, zone: str) -> Subnet:
+    return min(
+        (s for s in spec.cluster.subnets if s.zone == zone and s.type is not SubnetType.PRIVATE),
+        key=lambda subnet: (subnet.type is not SubnetType.UTILITY, subnet.name),
+    )
+
+
 def _own_subnets(spec: Spec, *types: SubnetType) -> list[Subnet]:
     return [subnet for subnet in spec.cluster.subnets if subnet.type in types and not subnet.id]
 
@@ -56,13 +83,9 @@ def _nat_gateway(b: Build, zone: str, at: Position) -> str:
     spec = b.spec
     name = f"{zone}.{spec.name}"
     tags = common.tags(spec, name)
-    home = min(
-        (s for s in spec.cluster.subnets if s.zone == zone and s.type is not SubnetType.PRIVATE),
-        key=lambda subnet: (subnet.type is not SubnetType.UTILITY, subnet.name),
-    )
     gateway = NatGateway(
         name=name,
-        subnet=common.subnet(spec, home.name),
+        subnet=common.subnet(spec, _nat_home(spec, zone).name),
         elastic_ip=b.add(ElasticIP(name=name, tags=tags), at).ref(),
         tags=tags,
         # It fails in a network that has no internet gateway yet.

@@ -6,6 +6,8 @@ from boatyard.model.gce.firewall import open_to
 from boatyard.spec.cluster import DnsType, LoadBalancer, LoadBalancerType
 from boatyard.spec.group import Role
 from boatyard.spec.source import Position
+from boatyard.spec.spec import Spec
+from boatyard.tasks import published
 from boatyard.tasks.gce.backend_service import BackendService, HealthCheck
 from boatyard.tasks.gce.dns import DNSRecord, ManagedZone
 from boatyard.tasks.gce.forwarding_rule import Address, ForwardingRule
@@ -22,6 +24,7 @@ def api(b: Build) -> None:
     cluster = b.spec.cluster
     settings = cluster.api.load_balancer
     if settings is None:
+        _record(b, None)
         return
     at = settings.at()
     # As with kops, a public API has the internal balancer too, for the cluster's own use.
@@ -65,15 +68,14 @@ def _internal(b: Build, settings: LoadBalancer) -> list[Address]:
         location=region,
         health_checks=(check.ref(),),
         managers=tuple(
-            InstanceGroupManager.ref_to(common.manager_name(spec, group, zone))
+            InstanceGroupManager.ref_to(common.manager_name(spec, group, place))
             for group in groups
-            for zone in group.zones
+            for place in group.zones
         ),
     )
     b.add(service, at)
     addresses = []
-    subnets = {subnet for group in groups for subnet in group.subnets}
-    for subnet_name in sorted(subnets | {subnet.name for subnet in settings.subnets}):
+    for subnet_name in internal_subnets(spec, settings):
         name = common.resource_name(spec, f"api-{subnet_name}")
         subnet = common.subnet(spec, subnet_name)
         address = b.add(Address(name=name, project=project, location=region, subnet=subnet), at)
@@ -92,18 +94,32 @@ def _internal(b: Build, settings: LoadBalancer) -> list[Address]:
     return addresses
 
 
-def _record(b: Build, addresses: list[Address]) -> None:
+def internal_subnets(spec: Spec, settings: LoadBalancer) -> list[str]:
+    """The control plane's come first, so that naming another does not move the nodes' endpoint."""
+    groups = (group for group in spec.groups if group.role is Role.CONTROL_PLANE)
+    own = {subnet for group in groups for subnet in group.subnets}
+    return [*sorted(own), *sorted({subnet.name for subnet in settings.subnets} - own)]
+
+
+def zone(b: Build) -> ManagedZone:
     cluster, host = b.spec.cluster, b.spec.cluster.master_public_name
     if named := cluster.dns_zone:
-        zone = ManagedZone(name=named, domains=(named,) if "." in named else ())
+        task = ManagedZone(name=named, domains=(named,) if "." in named else ())
     else:
         parts = host.split(".")
         nearest_first = tuple(".".join(parts[start:]) for start in range(len(parts) - 1))
-        zone = ManagedZone(name=host, domains=nearest_first)
+        task = ManagedZone(name=host, domains=nearest_first)
+    return b.add(task, cluster.at("dns_zone"))
+
+
+def _record(b: Build, addresses: list[Address] | None) -> None:
+    """With no addresses, it is left to the control plane."""
+    cluster, holder = b.spec.cluster, zone(b)
     record = DNSRecord(
-        name=host,
-        zone=b.add(zone, cluster.at("dns_zone")).ref(),
-        zone_domains=zone.domains,
-        addresses=tuple(address.ref("address") for address in addresses),
+        name=cluster.master_public_name,
+        zone=holder.ref(),
+        zone_domains=holder.domains,
+        addresses=tuple(one.ref("address") for one in addresses) if addresses else None,
+        ttl=published.TTL if addresses else None,
     )
     b.add(record, cluster.at("master_public_name"))

@@ -1,6 +1,7 @@
 """The names, tags and references that several GCE builders have to agree on."""
 
 from boatyard.model.names import dashed, shorten
+from boatyard.spec.cluster import EtcdCluster, EtcdMember
 from boatyard.spec.cluster import Subnet as SubnetSpec
 from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.spec import Spec
@@ -51,6 +52,11 @@ def subnet_name(spec: Spec, subnet: SubnetSpec) -> str:
 
 def subnet(spec: Spec, name: str) -> str:
     return Subnet.ref_to(subnet_name(spec, spec.subnet(name)))
+
+
+def disk_name(spec: Spec, cluster: EtcdCluster, member: EtcdMember) -> str:
+    prefix = f"{member.name}-etcd-{cluster.name}"
+    return resource_name(spec, f"d{prefix}" if prefix[0].isdigit() else prefix)
 
 
 def manager_name(spec: Spec, group: InstanceGroup, zone: str) -> str:

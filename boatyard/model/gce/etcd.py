@@ -11,9 +11,8 @@ def etcd(b: Build) -> None:
     for cluster in spec.cluster.etcd_clusters:
         for member in cluster.etcd_members:
             group = spec.group(member.instance_group)
-            prefix = f"{member.name}-etcd-{cluster.name}"
             disk = Disk(
-                name=common.resource_name(spec, f"d{prefix}" if prefix[0].isdigit() else prefix),
+                name=common.disk_name(spec, cluster, member),
                 project=spec.project,
                 location=min(group.zones),
                 size=member.volume_size,

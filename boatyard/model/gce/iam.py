@@ -2,16 +2,30 @@
 
 from boatyard.model.builder import Build
 from boatyard.model.gce.common import ROLE_WORDS, resource_name
+from boatyard.model.kubernetes import members
+from boatyard.node import layout
 from boatyard.spec.group import Role
 from boatyard.spec.spec import Spec
-from boatyard.tasks.gce.iam_binding import ProjectIAMBinding, StorageBucketIAM
+from boatyard.tasks.gce.iam_binding import THE_BUCKET, ProjectIAMBinding, StorageBucketIAM
 from boatyard.tasks.gce.service_account import ServiceAccount
 from boatyard.tasks.task import Task
 
 LONGEST_ACCOUNT_ID = 30
 # GKE's own role. A custom one would be narrower, but its name stays taken long after deletion.
 PROJECT_ROLES = {Role.CONTROL_PLANE: "roles/container.serviceAgent"}
-READABLE_FOLDERS = {Role.CONTROL_PLANE: "boatyard/", Role.NODE: "boatyard/nodes/"}
+READ, WRITE = "roles/storage.objectViewer", "roles/storage.objectUser"
+# By the end of their Terraform names.
+STORAGE_GRANTS: dict[Role, dict[str, tuple[str, str | None]]] = {
+    Role.NODE: {"": (READ, layout.NODES)},
+    Role.CONTROL_PLANE: {
+        "": (READ, layout.CONTROL_PLANE),
+        "-nodes": (READ, layout.NODES),
+        "-join": (WRITE, layout.JOIN),
+        "-snapshots": (WRITE, layout.SNAPSHOTS),
+        # For the snapshots: Google cannot limit a listing to a prefix. It shows names, no content.
+        "-list": ("roles/storage.legacyBucketReader", None),
+    },
+}
 
 
 def iam(b: Build) -> None:
@@ -55,14 +69,15 @@ def _grants(spec: Spec, role: Role) -> list[Task]:
             )
         )
     if spec.config_base.startswith("gs://"):
-        bucket, _, folder = spec.config_base.removeprefix("gs://").partition("/")
-        grants.append(
+        bucket, prefix = members.location(spec)
+        grants += [
             StorageBucketIAM(
                 account=account,
-                role="roles/storage.objectViewer",
+                role=granted,
                 bucket=bucket,
-                prefix=f"{folder.strip('/')}/{READABLE_FOLDERS[role]}".removeprefix("/"),
-                terraform_name=name,
+                prefix=prefix + path if path else THE_BUCKET,
+                terraform_name=name + ending,
             )
-        )
+            for ending, (granted, path) in STORAGE_GRANTS[role].items()
+        ]
     return grants

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from boatyard.model import user_data
 from boatyard.model.builder import Build
-from boatyard.model.gce import common, iam
+from boatyard.model.gce import common, control_plane, iam, network
+from boatyard.model.kubernetes.boot import boot_of
 from boatyard.model.names import dashed, shorten
 from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.problems import Problem, SpecError
@@ -15,8 +15,11 @@ from boatyard.tasks.gce.instance_template import InstanceTemplate
 from boatyard.tasks.gce.target_pool import TargetPool
 
 ROLE_LABELS = {Role.CONTROL_PLANE: ["control-plane", "master"], Role.NODE: ["node"]}
-NODE_SCOPES = ["compute", "devstorage.read_only", "logging.write", "monitoring"]
-SCOPES = {Role.NODE: NODE_SCOPES, Role.CONTROL_PLANE: [*NODE_SCOPES, "ndev.clouddns.readwrite"]}
+COMMON_SCOPES = ["compute", "logging.write", "monitoring"]
+SCOPES = {
+    Role.NODE: [*COMMON_SCOPES, "devstorage.read_only"],
+    Role.CONTROL_PLANE: [*COMMON_SCOPES, "devstorage.read_write"],
+}
 SSH_USER = "admin"
 
 # Terraform adds 26 characters to a prefix, and Google adds 5 to a base name.
@@ -27,9 +30,10 @@ MOST_USER_DATA = 256 * 1024
 
 def instances(b: Build) -> None:
     problems: list[Problem] = []
+    published = control_plane.publish(b)
     for group in b.spec.groups:
         template = _template(b, group)
-        _managers(b, group, template)
+        _managers(b, group, template, published)
         problems += _limit_problems(group, template)
     if problems:
         raise SpecError(problems)
@@ -44,6 +48,7 @@ def _template(b: Build, group: InstanceGroup) -> InstanceTemplate:
     project, image_name = group.image.split("/", 1)
     image = b.add(Image(project=project, name=image_name), group.at("image"))
     name = dashed(f"{group.name}-{spec.name}")
+    boot, is_member = boot_of(b, group), group.role is Role.CONTROL_PLANE
     template = InstanceTemplate(
         name=name,
         name_prefix=shorten(name, LONGEST_TEMPLATE_PREFIX) + "-",
@@ -54,17 +59,27 @@ def _template(b: Build, group: InstanceGroup) -> InstanceTemplate:
         boot_disk_size=group.root_volume_size,
         boot_disk_type=group.root_volume_type,
         subnet=common.subnet(spec, subnet.name),
+        address=control_plane.address(spec, group).ref("address") if is_member else "",
         external_address=subnet.type != "Private" and group.associate_public_ip,
         can_ip_forward=True,
         tags=(common.role_tag(spec, group.role),),
         service_account=iam.service_account(spec, group.role),
-        scopes=tuple(f"https://www.googleapis.com/auth/{scope}" for scope in SCOPES[group.role]),
+        scopes=_scopes(spec, group.role),
         spot=group.gcp_provisioning_model == "SPOT",
         labels=_labels(spec, group),
         metadata=_metadata(spec, group),
-        user_data=user_data.multipart(group.additional_user_data),
+        user_data=boot.user_data,
+        after=boot.needs,
     )
     return b.add(template, group.at())
+
+
+def _scopes(spec: Spec, role: Role) -> tuple[str, ...]:
+    cluster, scopes = spec.cluster, SCOPES[role]
+    writes_dns = not cluster.api.load_balancer or cluster.external_dns.provider == "external-dns"
+    if role is Role.CONTROL_PLANE and writes_dns:
+        scopes = [*scopes, "ndev.clouddns.readwrite"]
+    return tuple(f"https://www.googleapis.com/auth/{scope}" for scope in scopes)
 
 
 def _labels(spec: Spec, group: InstanceGroup) -> dict[str, str]:
@@ -83,7 +98,9 @@ def _metadata(spec: Spec, group: InstanceGroup) -> dict[str, str]:
     return metadata
 
 
-def _managers(b: Build, group: InstanceGroup, template: InstanceTemplate) -> None:
+def _managers(
+    b: Build, group: InstanceGroup, template: InstanceTemplate, published: list[str]
+) -> None:
     spec, balancer = b.spec, b.spec.cluster.api.load_balancer
     pools = []
     if group.role is Role.CONTROL_PLANE and balancer and balancer.type == "Public":
@@ -99,7 +116,7 @@ def _managers(b: Build, group: InstanceGroup, template: InstanceTemplate) -> Non
             size=_share(group.min_size, index, len(zones)),
             max_size=_share(group.max_size, index, len(zones)),
             target_pools=tuple(pools),
-            after=tuple(iam.ready_keys(spec, group.role)),
+            after=(*iam.ready_keys(spec, group.role), *network.ready_keys(spec, group), *published),
         )
         b.add(manager, group.at())
 

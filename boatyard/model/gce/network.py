@@ -3,6 +3,8 @@
 from boatyard.model.builder import Build
 from boatyard.model.gce import common
 from boatyard.spec.cluster import SubnetType
+from boatyard.spec.group import InstanceGroup
+from boatyard.spec.spec import Spec
 from boatyard.tasks.gce.network import Network
 from boatyard.tasks.gce.router import Router, RouterNAT
 from boatyard.tasks.gce.subnet import Subnet
@@ -35,14 +37,24 @@ def network(b: Build) -> None:
     b.output("region", spec.region)
 
 
-def _nat(b: Build) -> None:
-    spec = b.spec
+def ready_keys(spec: Spec, group: InstanceGroup) -> list[str]:
+    """The tasks that must be done before the group's instances can reach the internet."""
+    name = common.resource_name(spec, "nat")
+    return [RouterNAT.key_for(name, name)] if set(group.subnets) & set(_behind_nat(spec)) else []
+
+
+def _behind_nat(spec: Spec) -> list[str]:
     # The way out of a shared subnet is its owner's business.
-    subnets = tuple(
-        common.subnet(spec, subnet.name)
+    return [
+        subnet.name
         for subnet in spec.cluster.subnets
         if subnet.type is SubnetType.PRIVATE and not subnet.id and subnet.egress != "External"
-    )
+    ]
+
+
+def _nat(b: Build) -> None:
+    spec = b.spec
+    subnets = tuple(common.subnet(spec, name) for name in _behind_nat(spec))
     if not subnets:
         return
     name, at = common.resource_name(spec, "nat"), spec.cluster.at("subnets")

@@ -5,11 +5,14 @@ from typing import Annotated, Self
 
 from boatyard.clouds.aws import Aws, Json
 from boatyard.errors import BoatyardError
+from boatyard.tasks import published
+from boatyard.tasks.aws.autoscaling_group import AutoscalingGroup
 from boatyard.tasks.aws.load_balancer import NetworkLoadBalancer
+from boatyard.tasks.aws.network_interface import NetworkInterface
 from boatyard.tasks.lifecycle import Phase
 from boatyard.tasks.rules import DNS_NAME, KEY, UNCOMPARED, RefTo
 from boatyard.tasks.task import Attributes, Found, LookUp, Scope, Task
-from boatyard.tasks.terraform import Block, Resource, data_source
+from boatyard.tasks.terraform import Block, Expression, Resource, data_source
 
 # Records are listed in order from a given name, so one short page holds that name's.
 RECORDS_AT_A_NAME = "20"
@@ -69,20 +72,22 @@ class DNSZone(LookUp):
 
 @dataclass(frozen=True, kw_only=True)
 class DNSName(Task):
-    """An alias record for a load balancer."""
+    """An alias for a load balancer or, with no target, a record that the control plane keeps."""
 
     phase = Phase.CLUSTER
     marked = False
     # The record names its balancer by host name, not by id.
     relies_on = (NetworkLoadBalancer,)
+    # A control plane that still runs would publish it again.
+    outlives = (AutoscalingGroup,)
     reads = "route53:ListResourceRecordSets"
     writes = "route53:ChangeResourceRecordSets"
 
     name: Annotated[str, KEY, DNS_NAME]
     type: Annotated[str, KEY]
     zone: Annotated[str, KEY, RefTo(DNSZone)]
-    target: Annotated[str, DNS_NAME]
-    target_zone: str
+    target: Annotated[str | None, DNS_NAME] = None
+    target_zone: str = ""
     """The hosted zone of Amazon's that holds the target."""
     evaluate_target_health: bool = False
 
@@ -104,18 +109,21 @@ class DNSName(Task):
             records = _records_at(aws, zone, name)
             return [(zone, one) for one in records if (zone, name, one["Type"]) in sought]
 
+        kept_by_nodes = {task.name for task in scope.wanted(cls) if task.target is None}
         for records in scope.each(read, sorted({key[:2] for key in sought})):
-            yield from (cls._found(zone, record) for zone, record in records)
+            for zone, record in records:
+                if (name := _name(record)) in kept_by_nodes:
+                    published.check_is_free(scope, cls, name, _values(record), NetworkInterface)
+                yield cls._found(zone, record)
 
     @classmethod
     def _found(cls, zone: str, record: Json) -> Found[Self]:
         alias = record.get("AliasTarget", {})
-        plain_values = ", ".join(one["Value"] for one in record.get("ResourceRecords", ()))
         task = cls(
             name=record["Name"],
             type=record["Type"],
             zone=zone,
-            target=alias.get("DNSName", plain_values),
+            target=alias.get("DNSName", ", ".join(_values(record))),
             target_zone=alias.get("HostedZoneId", ""),
             evaluate_target_health=alias.get("EvaluateTargetHealth", False),
         )
@@ -140,10 +148,16 @@ class DNSName(Task):
     def delete(cls, aws: Aws, found: Found[Self]) -> None:
         zone, record = found.task.zone, json.loads(found.attributes["record"])
         # Route 53 refuses to delete a record that is already gone.
-        if record in _records_at(aws, zone, found.task.name):
-            _change(aws, zone, DELETE=record)
+        for current in _records_at(aws, zone, found.task.name):
+            # The control plane may have published other addresses since the plan was made.
+            republished = _values(record) and _values(current) and current["Type"] == record["Type"]
+            if current == record or republished:
+                _change(aws, zone, DELETE=current)
 
     def _record(self) -> Json:
+        if self.target is None:
+            values = {"TTL": published.TTL, "ResourceRecords": [{"Value": published.PLACEHOLDER}]}
+            return {"Name": self.name, "Type": self.type, **values}
         alias = {
             "DNSName": self.target,
             "HostedZoneId": self.target_zone,
@@ -152,16 +166,16 @@ class DNSName(Task):
         return {"Name": self.name, "Type": self.type, "AliasTarget": alias}
 
     def terraform(self) -> Resource:
-        body = {
-            "zone_id": self.zone,
-            "name": self.name,
-            "type": self.type,
-            "alias": Block(
+        body: Json = {"zone_id": self.zone, "name": self.name, "type": self.type}
+        if self.target is None:
+            left_to_nodes = Block(ignore_changes=[Expression("records")])
+            body.update(ttl=published.TTL, records=[published.PLACEHOLDER], lifecycle=left_to_nodes)
+        else:
+            body["alias"] = Block(
                 name=self.target,
                 zone_id=self.target_zone,
                 evaluate_target_health=self.evaluate_target_health,
-            ),
-        }
+            )
         name = self.name if self.type == "A" else f"{self.name}-{self.type}"
         return Resource("aws_route53_record", name, body)
 
@@ -173,6 +187,10 @@ def _id(zone: Json) -> str:
 def _name(zone_or_record: Json) -> str:
     assert DNS_NAME.canonical
     return str(DNS_NAME.canonical(zone_or_record["Name"]))
+
+
+def _values(record: Json) -> list[str]:
+    return [one["Value"] for one in record.get("ResourceRecords", ())]
 
 
 def _lies_in(host: str, domain: str) -> bool:

@@ -32,6 +32,10 @@ class Subnet(Ec2Task):
         return {"vpc": item["VpcId"], "zone": item["AvailabilityZone"], "cidr": item["CidrBlock"]}
 
     @classmethod
+    def attributes(cls, item: Json) -> Attributes:
+        return {"cidr_block": item["CidrBlock"]}
+
+    @classmethod
     def listed(cls, aws: Aws, scope: Scope) -> Iterator[tuple[str, Json, bool]]:
         # A shared subnet that has left the spec still bears the cluster's tag, and goes by its id.
         wanted = {task.name for task in scope.wanted(cls)}

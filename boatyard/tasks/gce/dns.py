@@ -7,12 +7,15 @@ from typing import Annotated, Self
 from boatyard.clouds.errors import NotFound
 from boatyard.clouds.google import Google, Json
 from boatyard.errors import BoatyardError
+from boatyard.tasks import published
 from boatyard.tasks.gce.base import attribute_of
 from boatyard.tasks.gce.forwarding_rule import Address
+from boatyard.tasks.gce.instance_group_manager import InstanceGroupManager
+from boatyard.tasks.gce.member_address import MemberAddress
 from boatyard.tasks.lifecycle import Phase
 from boatyard.tasks.rules import DNS_NAME, KEY, SET, UNCOMPARED, RefTo
 from boatyard.tasks.task import Attributes, Found, LookUp, Scope, Task
-from boatyard.tasks.terraform import Call, Resource, data_source
+from boatyard.tasks.terraform import Block, Call, Expression, Resource, data_source
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,20 +69,22 @@ class ManagedZone(LookUp):
 
 @dataclass(frozen=True, kw_only=True)
 class DNSRecord(Task):
-    """The A records of one name."""
+    """The A records of one name. With no `addresses`, the control plane keeps them."""
 
     phase = Phase.CLUSTER
     marked = False
     # Once an address is released, a stranger can get it.
     relies_on = (Address,)
+    # A control plane that still runs would publish it again.
+    outlives = (InstanceGroupManager,)
     reads = "dns.resourceRecordSets.get"
     writes = "dns.changes.create"
     also_needs = "dns.resourceRecordSets.create update delete"
 
     name: Annotated[str, KEY, DNS_NAME]
     zone: Annotated[str, KEY, RefTo(ManagedZone)]
-    addresses: Annotated[tuple[str, ...], SET]
-    ttl: int = 60
+    addresses: Annotated[tuple[str, ...] | None, SET]
+    ttl: int | None = published.TTL
     zone_domains: Annotated[tuple[str, ...], UNCOMPARED] = ()
     """The zone's `domains`. Terraform can only list zones, so the record does the choosing."""
 
@@ -99,10 +104,16 @@ class DNSRecord(Task):
             record = google.dns.call("resourceRecordSets.get", **_named(zone, name))
             addresses = record.get("rrdatas", ())
             task = cls(name=name, zone=zone, addresses=addresses, ttl=record.get("ttl", 0))
-            return Found(task, task._id, attributes={"record": json.dumps(record)})
+            return Found(
+                task, task._id, attributes={"record": json.dumps(record), "managed_zone": zone}
+            )
 
         places = {(key["zone"], key["name"]) for key in (*keys, *scope.remembered(cls))}
-        yield from scope.each(read, sorted(places))
+        kept_by_nodes = {task.name for task in scope.wanted(cls) if task.addresses is None}
+        for found in scope.each(read, sorted(places)):
+            if (name := found.task.name) in kept_by_nodes:
+                published.check_is_free(scope, cls, name, found.task.addresses or (), MemberAddress)
+            yield found
 
     @property
     def _id(self) -> str:
@@ -111,7 +122,7 @@ class DNSRecord(Task):
     def create(self, google: Google) -> Attributes:
         # This fails if someone else has made the record in the meantime.
         self._change(google, additions=[self._record()])
-        return {"id": self._id}
+        return {"id": self._id, "managed_zone": self.zone}
 
     def update(self, google: Google, found: Found[Self], changed: Set[str]) -> None:
         # One atomic change, which fails unless the record is still the one that was planned with.
@@ -121,16 +132,22 @@ class DNSRecord(Task):
     @classmethod
     def delete(cls, google: Google, found: Found[Self]) -> None:
         with contextlib.suppress(NotFound):
-            found.task._change(google, deletions=[json.loads(found.attributes["record"])])
+            # The control plane may have published other addresses since the plan was made.
+            named = _named(found.task.zone, found.task.name)
+            current = google.dns.call("resourceRecordSets.get", **named)
+            found.task._change(google, deletions=[current])
 
     def _record(self) -> Json:
-        return {"name": f"{self.name}.", "type": "A", "ttl": self.ttl, "rrdatas": self.addresses}
+        addresses, ttl = self.addresses or (published.PLACEHOLDER,), self.ttl or published.TTL
+        return {"name": f"{self.name}.", "type": "A", "ttl": ttl, "rrdatas": addresses}
 
     def _change(self, google: Google, **change: list[Json]) -> None:
         google.dns.call("changes.create", managedZone=self.zone, body=change)
 
     def terraform(self) -> Resource:
         body = {"managed_zone": self._chosen_zone(), **self._record()}
+        if self.addresses is None:
+            body["lifecycle"] = Block(ignore_changes=[Expression("rrdatas"), Expression("ttl")])
         return Resource("google_dns_record_set", self.name, body)
 
     def _chosen_zone(self) -> str | Call:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 from boatyard.clouds.google import Google, Json
 from boatyard.tasks.gce.backend_service import BackendService
 from boatyard.tasks.gce.base import LINK, ComputeTask, attribute_of
+from boatyard.tasks.gce.member_address import FOR_AN_INSTANCE
 from boatyard.tasks.gce.subnet import Subnet
 from boatyard.tasks.gce.target_pool import TargetPool
 from boatyard.tasks.lifecycle import Phase
@@ -31,7 +32,9 @@ class Address(ComputeTask):
     subnet: Annotated[str, LINK, RefTo(Subnet), IMMUTABLE] = ""
 
     @classmethod
-    def read(cls, item: Json) -> dict[str, Any]:
+    def read(cls, item: Json) -> dict[str, Any] | None:
+        if item.get("purpose") == FOR_AN_INSTANCE:
+            return None
         return {"subnet": item.get("subnetwork", "")}
 
     @classmethod

@@ -19,6 +19,7 @@ from boatyard.tasks.terraform import Block, Resource
 
 # With the expression, this is part of what identifies a grant, so it can never change.
 CONDITION_TITLE = "boatyard"
+THE_BUCKET = "."
 PREFIX_IN_CONDITION = re.compile(r'resource\.name\.startsWith\(("(?:[^"\\]|\\["\\])*")\)')
 
 
@@ -67,7 +68,10 @@ class ProjectIAMBinding(Task):
 
 @dataclass(frozen=True, kw_only=True)
 class StorageBucketIAM(Task):
-    """A role on the objects of a bucket whose names start with a prefix."""
+    """A role on the objects of a bucket whose names start with a prefix.
+
+    With the prefix `THE_BUCKET`, it is a role on the bucket itself and on none of its objects.
+    """
 
     phase = Phase.SECURITY
     marked = False
@@ -129,12 +133,17 @@ class StorageBucketIAM(Task):
 
 
 def _condition(bucket: str, prefix: str) -> Json:
+    if prefix == THE_BUCKET:
+        name = json.dumps(f"projects/_/buckets/{bucket}")
+        return {"title": CONDITION_TITLE, "expression": f"resource.name == {name}"}
     start = json.dumps(f"projects/_/buckets/{bucket}/objects/{prefix}", ensure_ascii=False)
     return {"title": CONDITION_TITLE, "expression": f"resource.name.startsWith({start})"}
 
 
 def _prefix_in(bucket: str, condition: Json | None) -> str | None:
     """`None` unless the condition is just as we write it."""
+    if condition and plain(condition) == _condition(bucket, THE_BUCKET):
+        return THE_BUCKET
     if not (match := PREFIX_IN_CONDITION.fullmatch((condition or {}).get("expression", ""))):
         return None
     prefix = str(json.loads(match[1], strict=False)).partition(f"/{bucket}/objects/")[2]

@@ -19,6 +19,15 @@ from boatyard.tasks.values import spell
 # can never change.
 IMAGE_RECORD = "boatyard.io/image="
 TERRAFORMS_OWN_LABEL = "goog-terraform-provisioned"
+SHOWN_BY_INSTANCES = (
+    "subnet",
+    "external_address",
+    "tags",
+    "service_account",
+    "scopes",
+    "spot",
+    "user_data",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +53,8 @@ class InstanceTemplate(ComputeTask):
     boot_disk_size: Annotated[int, IMMUTABLE]
     boot_disk_type: Annotated[str, IMMUTABLE]
     subnet: Annotated[str, IMMUTABLE, LINK, RefTo(Subnet)]
+    address: Annotated[str, IMMUTABLE] = ""
+    """A fixed internal address, which only one instance at a time can have."""
     external_address: Annotated[bool, IMMUTABLE]
     can_ip_forward: Annotated[bool, IMMUTABLE]
     tags: Annotated[tuple[str, ...], IMMUTABLE, SET]
@@ -98,6 +109,7 @@ class InstanceTemplate(ComputeTask):
             "boot_disk_size": int(disk.get("diskSizeGb", 0)),
             "boot_disk_type": last_part(disk.get("diskType", "")),
             "subnet": interface.get("subnetwork", ""),
+            "address": interface.get("networkIP", ""),
             "external_address": bool(interface.get("accessConfigs")),
             "can_ip_forward": properties.get("canIpForward", False),
             "tags": properties.get("tags", {}).get("items", ()),
@@ -112,6 +124,27 @@ class InstanceTemplate(ComputeTask):
             "metadata": metadata,
         }
 
+    @classmethod
+    def at_link(cls, google: Google, link: str) -> Self | None:
+        project = relative(link).split("/")[1]
+        search = {"project": project, "instanceTemplate": last_part(link)}
+        item = google.compute.get("instanceTemplates.get", **search)
+        if item is None:
+            return None
+        return cls(name="", project=project, **cls.read({"description": "", **item}))
+
+    def as_seen_on(self, instance: Json) -> Self:
+        """This template, with the values that an instance still shows of its own."""
+        seen = self.read({"description": "", "properties": instance})
+        # Google and the cluster add labels and metadata of their own to an instance.
+        return dataclasses.replace(
+            self,
+            machine_type=last_part(seen["machine_type"]),
+            labels={key: text for key, text in seen["labels"].items() if key in self.labels},
+            metadata={key: text for key, text in seen["metadata"].items() if key in self.metadata},
+            **{name: seen[name] for name in SHOWN_BY_INSTANCES},
+        )
+
     def body(self) -> Json:
         metadata = self.metadata | ({"user-data": self.user_data} if self.user_data else {})
         disk = {
@@ -120,12 +153,15 @@ class InstanceTemplate(ComputeTask):
             "diskType": self.boot_disk_type,
         }
         access = [{"type": "ONE_TO_ONE_NAT"}] if self.external_address else None
+        interface: Json = {"subnetwork": self.subnet, "accessConfigs": access}
+        if self.address:
+            interface["networkIP"] = self.address
         properties = {
             "machineType": self.machine_type,
             "disks": [
                 {"boot": True, "autoDelete": True, "type": "PERSISTENT", "initializeParams": disk}
             ],
-            "networkInterfaces": [{"subnetwork": self.subnet, "accessConfigs": access}],
+            "networkInterfaces": [interface],
             "canIpForward": self.can_ip_forward,
             "tags": {"items": self.tags},
             "serviceAccounts": [{"email": self.service_account, "scopes": self.scopes}],
@@ -167,7 +203,9 @@ class InstanceTemplate(ComputeTask):
                 disk_type=self.boot_disk_type,
             ),
             network_interface=Block(
-                subnetwork=self.subnet, access_config=[Block()] if self.external_address else []
+                subnetwork=self.subnet,
+                network_ip=self.address or None,
+                access_config=[Block()] if self.external_address else [],
             ),
             service_account=Block(email=self.service_account, scopes=self.scopes),
             scheduling=Block(

@@ -109,7 +109,7 @@ def _launch(compute: Compute, path: str, manager: Json, name: str) -> None:
         "machineType": f"{LINK}{scope}/machineTypes/{properties['machineType']}",
         "metadata": {"kind": "compute#metadata", "items": items},
         "networkInterfaces": [
-            interface | {"networkIP": free_address(compute, interface["subnetwork"])}
+            {"networkIP": free_address(compute, interface["subnetwork"])} | interface
             for interface in _interfaces(compute, path, manager)
         ],
     }

@@ -1,0 +1,59 @@
+"""A stable address for each control-plane group, and the objects that tell nodes of them."""
+
+from typing import Any
+
+from boatyard.model.aws import api, common
+from boatyard.model.builder import Build
+from boatyard.model.kubernetes import members
+from boatyard.spec.cluster import DnsType, LoadBalancerType
+from boatyard.spec.group import InstanceGroup
+from boatyard.tasks.aws.dns import DNSName
+from boatyard.tasks.aws.ebs_volume import EBSVolume
+from boatyard.tasks.aws.load_balancer import NetworkLoadBalancer
+from boatyard.tasks.aws.network_interface import NetworkInterface
+from boatyard.tasks.aws.subnet import Subnet
+
+
+def publish(b: Build) -> list[str]:
+    """Returns the keys of the tasks that must be done before an instance starts."""
+    spec, settings = b.spec, b.spec.cluster.api.load_balancer
+    name = spec.cluster.master_public_name
+    described = {group.name: _member(b, group) for group in members.groups(spec)}
+    if settings is None:
+        zone = api.zone(b)
+        dns = {"zone": zone, "name": name}
+        ready = members.publish(b, described, dns=dns, public=name, private=None)
+        return [*ready, DNSName.key_for(name, "A", zone)]
+    balancer = NetworkLoadBalancer.ref_to(f"api.{spec.name}", attribute="dns_name")
+    return members.publish(
+        b,
+        described,
+        dns=None,
+        public=balancer if spec.cluster.topology.dns.type is DnsType.NONE else name,
+        private=None if settings.type is LoadBalancerType.PUBLIC else balancer,
+        also_named=[balancer],
+    )
+
+
+def _member(b: Build, group: InstanceGroup) -> dict[str, Any]:
+    spec, name = b.spec, common.group_name(b.spec, group)
+    subnet = spec.subnet(min(group.subnets))
+    interface = NetworkInterface(
+        name=name,
+        subnet=common.subnet(spec, subnet.name),
+        security_groups=tuple(common.security_groups_of(b, group)),
+        tags={**common.tags(spec, name), **common.role_tags(group.role)},
+    )
+    b.add(interface, group.at())
+    return {
+        "address": interface.ref("private_ip"),
+        "interface": interface.ref(),
+        "cidr": subnet.cidr
+        or Subnet.ref_to(common.subnet_name(spec, subnet), attribute="cidr_block"),
+        "volumes": {
+            cluster.name: EBSVolume.ref_to(common.volume_name(spec, cluster, member))
+            for cluster in spec.cluster.etcd_clusters
+            for member in cluster.etcd_members
+            if member.instance_group == group.name
+        },
+    }

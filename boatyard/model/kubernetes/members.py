@@ -1,0 +1,72 @@
+"""What the instances learn about the control plane's machines, and what they must wait for."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from boatyard.model.builder import Build
+from boatyard.model.kubernetes import keys, objects
+from boatyard.node import layout
+from boatyard.spec.group import InstanceGroup, Role
+from boatyard.spec.problems import Problem, SpecError
+from boatyard.spec.spec import Spec
+
+DNS = "dns"
+
+
+def groups(spec: Spec) -> list[InstanceGroup]:
+    members = (group for group in spec.groups if group.role is Role.CONTROL_PLANE)
+    return sorted(members, key=lambda group: group.name)
+
+
+def location(spec: Spec) -> tuple[str, str]:
+    """The bucket, and the prefix of the layout's paths."""
+    bucket, _, prefix = f"{spec.config_base}/boatyard/".partition("://")[2].partition("/")
+    return bucket, prefix
+
+
+def publish(
+    b: Build,
+    members: dict[str, dict[str, Any]],
+    *,
+    dns: dict[str, str] | None,
+    public: str,
+    private: str | None,
+    also_named: Sequence[str] = (),
+) -> list[str]:
+    """The keys of what a control-plane instance needs first. A worker waits for the same.
+
+    `private` is a balancer that nodes can reach from inside the network. Without one they go to
+    the members: a public balancer would see them come from public addresses, which change and
+    which kubernetesApiAccess does not list.
+    """
+    spec, at = b.spec, b.spec.cluster.at("api")
+    if problems := list(_problems(spec)):
+        raise SpecError(problems)
+    internal_name = f"api.internal.{spec.name}"
+    addresses = [member["address"] for member in members.values()]
+    host = private or internal_name
+    names = {internal_name, spec.cluster.master_public_name, host, public, *also_named}
+    endpoint = {
+        "host": host,
+        "addresses": [] if private else addresses,
+        "names": sorted(names),
+        "public": public,
+    }
+    return [
+        objects.publish_json(b, layout.ENDPOINT, endpoint, at),
+        objects.publish_json(b, layout.MEMBERS, {**members, DNS: dns}, at),
+        *keys.key_keys(spec),
+    ]
+
+
+def _problems(spec: Spec) -> Iterator[Problem]:
+    for group in groups(spec):
+        if group.max_size > 1:
+            yield Problem(
+                group.at("max_size" if group.given("max_size") else "min_size"),
+                f"control-plane group {group.name!r} has one address and one set of etcd volumes, "
+                "so it runs one instance; set minSize and maxSize to 1, and add a group for each "
+                "further instance",
+            )
+        if group.name == DNS:
+            yield Problem(group.at(), f"a control-plane group cannot be named {DNS!r}; rename it")
