@@ -56,6 +56,8 @@ class Job:
     """Called once the plan is shown and, if it has changes, the lock is held."""
     after_success: Callable[[Run], object] = lambda _: None
     ends_the_cluster: bool = False
+    shows_no_changes: bool = True
+    """False where the plan covers a small part, and "No changes" would mislead."""
 
 
 def execute(job: Job, *, yes: bool, output: str, lock_timeout: float) -> Run:
@@ -110,7 +112,7 @@ def _show(run: Run, output: str) -> dict[str, Any]:
 def _apply(job: Job, run: Run, writer: Writer, output: str) -> None:
     from boatyard.cli.progress import progress_of
 
-    plan = _show(run, output)
+    plan = _show(run, output) if run.plan.changes or job.shows_no_changes else run.plan.to_json()
     run.check_guards()
     job.before_apply(run)
     with progress_of(run.schedule) as observe:

@@ -57,7 +57,8 @@ def _common_entries(changes: list[Json]) -> list[Json]:
 
 
 def _is_name(field: Json, change: Json) -> bool:
-    return bool(field["path"] == "name" and change["key"] == f"{change['kind']}/{field['after']}")
+    is_key = change["key"] == f"{change['kind']}/{field['after']}"
+    return bool(is_key and field["path"] in ("name", "path"))
 
 
 def summary(plan: Json) -> str:

@@ -19,9 +19,10 @@ from boatyard.cli.lifecycle_options import lifecycle_options
 from boatyard.cli.nouns import Nouns
 from boatyard.cli.options import Selection, cluster_options
 from boatyard.errors import BoatyardError
-from boatyard.tasks.lifecycle import Lifecycles
+from boatyard.tasks.lifecycle import Lifecycle, Lifecycles
 
 if TYPE_CHECKING:
+    from boatyard.cloudup.run import Options
     from boatyard.cloudup.saved_plan import Flags
     from boatyard.spec.spec import BaseSpec
     from boatyard.state.documents import Document
@@ -60,7 +61,8 @@ def update() -> None:
     "--allow-data-loss",
     multiple=True,
     metavar="KEY",
-    help="Allow replacing or deleting this resource, which holds data. Repeatable.",
+    help="Allow replacing or deleting this resource, which holds data, or making a lost key anew. "
+    "Repeatable.",
 )
 @click.option(
     "--allow-group-deletion",
@@ -114,10 +116,14 @@ def cluster(
     if save_plan and (yes or plan):
         raise click.UsageError("--save-plan saves a new preview. Leave out --yes and --plan.")
     if target == "terraform":
+        from boatyard.cloudup.run import Options
+
         spec = selection.load()
         if yes and not allow_group_deletion:
             _check_stored_groups(selection, spec)
-        _write_terraform(selection, spec, lifecycles, out or Path("out/terraform"), yes=yes)
+        options = Options(lifecycles=lifecycles, allow_data_loss=allow_data_loss)
+        out = out or Path("out/terraform")
+        _write_terraform(selection, spec, options, out, yes=yes, wait=lock_timeout)
         return 0
 
     from boatyard.cli import saved_plans
@@ -184,13 +190,31 @@ def _check_stored_groups(selection: Selection, spec: BaseSpec) -> None:
 
 
 def _write_terraform(
-    selection: Selection, spec: BaseSpec, lifecycles: Lifecycles, out: Path, *, yes: bool
+    selection: Selection, spec: BaseSpec, options: Options, out: Path, *, yes: bool, wait: float
 ) -> None:
     from boatyard.cloudup.compile import compile_spec
+    from boatyard.cloudup.run import plan_keys
     from boatyard.cloudup.terraform import render, write_files
 
-    files = render(spec, compile_spec(spec, lifecycles))
-    if yes:
+    graph = compile_spec(spec, options.lifecycles)
+    files = render(spec, graph)
+    has_keys = any(n.task.written_first and n.lifecycle is not Lifecycle.IGNORE for n in graph)
+    if yes and has_keys:
+        job = Job(
+            spec=spec,
+            options=options,
+            make_plan=lambda: plan_keys(spec, graph, options),
+            before_apply=lambda _: selection.make_current(spec),
+            shows_no_changes=False,
+        )
+        execute(job, yes=True, output="text", lock_timeout=wait)
+    elif yes:
         selection.make_current(spec)
     write_files(files, out)
     click.echo(f"Wrote {out / 'kubernetes.tf'}")
+    if has_keys and not yes:
+        click.echo(
+            "The cluster's keys are never in Terraform. Before `terraform apply`, run this with "
+            "--yes, which creates the keys and their bucket and checks the change of version.",
+            err=True,
+        )

@@ -19,8 +19,11 @@ PERMISSIONS = {
         "compute.backendServices.list compute.regionBackendServices.list"
     ),
     r"(compute\.instanceGroupManagers)\.(resize|setTargetPools)": r"\1.update",
+    r"(compute\.instanceGroupManagers)\.(delete|recreate)Instances": r"\1.update",
+    r"(compute\.instanceGroupManagers)\.listManagedInstances": r"\1.get list",
     r"(compute\.instanceGroups)\.setNamedPorts": r"\1.update",
     r"container\.clusters\.(nodePools\..*|set.*)": "container.clusters.update",
+    r"(.*)_media": r"\1",
     r"cloudresourcemanager\.(.*)": r"resourcemanager.\1",
     r"(.*)\.aggregatedList": r"\1.list",
     r"(.*)\.insert": r"\1.create",

@@ -83,6 +83,8 @@ def pruned_in_use(changes: Sequence[Change], graph: TaskGraph, inventory: Invent
 
 def moves(cluster: str, recorded: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
     """Elsewhere, an update would build a second cluster and a deletion would miss the first."""
+    if (other := recorded.get("cluster", cluster)) != cluster:
+        return [f"This configBase holds the files of {other}. Give {cluster} one of its own."]
     return [
         f"{cluster} lives in the {what} {old}, and this run is for {now[what]}. "
         f"Use that {what}. To move the cluster, delete it there first."

@@ -26,7 +26,7 @@ class Ledger:
     entries: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     """By key and field, the entries that we wrote to a `SUBSET` field, such as tags."""
     place: dict[str, str] = field(default_factory=dict)
-    """The account or the project, and the region, in which the cluster was built."""
+    """The cluster's name, and the account or project and the region in which it was built."""
     version: str | None = field(default=None, compare=False)
     _stored: bytes = field(default=b"", compare=False, repr=False)
 

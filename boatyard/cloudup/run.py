@@ -82,7 +82,7 @@ class Run:
         for change in self.plan.changes:
             if change.desired is None:
                 continue
-            self.ledger.place = self.place
+            self.ledger.place = {**self.place, "cluster": self.spec.name}
             if change.makes and not change.kind.marked:
                 if change.ledger_key not in self.ledger.made:
                     new_keys.add(change.ledger_key)
@@ -119,6 +119,18 @@ def plan_difference(before: BaseSpec, after: BaseSpec, options: Options) -> Run:
     # The edit names what it removes, so no group goes by accident.
     options = replace(options, allow_group_deletion=True)
     return plan_graph(after, new, options, guarded=True, only=edited)
+
+
+def plan_keys(spec: BaseSpec, graph: TaskGraph, options: Options) -> Run:
+    """The changes that Terraform cannot make. The version is checked too, and left to Terraform."""
+    first = TaskGraph(graph.owner, graph.lifecycles)
+    for node in graph:
+        if node.task.written_first:
+            for origin in node.origins:
+                first.add(node.task, origin)
+    kinds = list({type(node.task) for node in first})
+    keys = {node.task.key for node in first if node.task.terraform() is None}
+    return plan_graph(spec, first, options, guarded=True, kinds=kinds, only=keys)
 
 
 def plan_graph(

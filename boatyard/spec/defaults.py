@@ -77,6 +77,15 @@ def fill_group(
         group.associate_public_ip = False
 
 
+def warn_of_shared_identity(cluster: Cluster, report: Report) -> None:
+    if cluster.cloud_config.gce_service_account:
+        report.warn(
+            cluster.cloud_config.at("gce_service_account"),
+            "gceServiceAccount gives workers the control plane's identity, so they can read the "
+            "cluster's keys; remove it, and each role gets an account of its own",
+        )
+
+
 def warn_of_etcd_disks(cluster: Cluster, groups: list[InstanceGroup], report: Report) -> None:
     """kops' default stays even where it cannot work, since to change it replaces the disk."""
     machines = {group.name: group.machine_type for group in groups}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import TypeVar
 
-from boatyard.spec import checks, defaults, values
+from boatyard.spec import checks, component_checks, defaults, values
 from boatyard.spec.clouds import BUCKET_SCHEMES
 from boatyard.spec.cluster import Cluster
 from boatyard.spec.documents import CLUSTER_KINDS, CLUSTER_LABEL, Document, objects, read_document
@@ -14,6 +14,7 @@ from boatyard.spec.ingress import Ingress, Namespaced, Service, check_ingresses
 from boatyard.spec.ingress_nginx import warn_of_retirement
 from boatyard.spec.nodes import Node, parse
 from boatyard.spec.problems import Report, SpecError
+from boatyard.spec.scheduler import SchedulerConfiguration
 from boatyard.spec.source import Position, Source
 from boatyard.spec.spec import Spec
 
@@ -58,16 +59,20 @@ def load_spec(
     groups = [d.spec for d in documents if isinstance(d.spec, InstanceGroup)]
 
     defaults.fill_cluster(name, cloud, cluster, report)
+    component_checks.fill_ranges(cluster)
+    _fill_scheduler(cluster, documents, report)
     subnet_types = {subnet.name: subnet.type for subnet in cluster.subnets if subnet.name}
     for group in groups:
         defaults.fill_group(group, cloud, subnet_types, report)
     defaults.warn_of_etcd_disks(cluster, groups, report)
+    defaults.warn_of_shared_identity(cluster, report)
     warn_of_retirement(cluster, report)
     if name and not cluster.given("config_base"):
         default = default_config_base and default_config_base(name)
         _fill_config_base(cluster, BUCKET_SCHEMES[cloud], default, report)
 
     faults = [*checks.check_cluster(cloud, cluster), *checks.check_groups(cloud, cluster, groups)]
+    faults += component_checks.check(cluster)
     if name:
         faults += checks.check_name(name, head.metadata.at("name"), cloud, cluster)
     if whole:
@@ -165,6 +170,13 @@ def _without_duplicates(documents: Iterable[Document | None], report: Report) ->
 def _namespaced(model: type[N], documents: list[Document]) -> list[N]:
     specs = (document.spec for document in documents if isinstance(document.spec, model))
     return sorted(specs, key=lambda spec: (spec.namespace, spec.name))
+
+
+def _fill_scheduler(cluster: Cluster, documents: list[Document], report: Report) -> None:
+    found = [d.spec for d in documents if isinstance(d.spec, SchedulerConfiguration)]
+    for extra in found[1:]:
+        report.error(extra.at(), f"the scheduler is configured at {found[0].at()}; join the two")
+    cluster.scheduler_configuration = found[0].settings if found else {}
 
 
 def _fill_config_base(cluster: Cluster, scheme: str, default: str | None, report: Report) -> None:

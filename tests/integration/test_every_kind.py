@@ -86,7 +86,8 @@ class Life:
 
     def _discovery(self):
         cloud = PLATFORMS[self._spec.cloud].connect(self._spec, None)
-        return Discovery(cloud, self.graph, in_background(Ledger))
+        home = f"{self._spec.config_base}/boatyard"
+        return Discovery(cloud, self.graph, in_background(Ledger), home)
 
 
 @pytest.fixture(scope="module")

@@ -48,7 +48,7 @@ def discover(cloud, declared, call):
             return []
 
     graph = TaskGraph(Owner.derive("dev.example.com", "nowhere"))
-    return Discovery(cloud, graph, in_background(lambda: None)).found(Curious)
+    return Discovery(cloud, graph, in_background(lambda: None), "").found(Curious)
 
 
 def test_an_undeclared_call_fails_on_aws(aws):

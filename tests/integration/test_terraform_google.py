@@ -94,7 +94,7 @@ def test_neither_tool_changes_what_terraform_built(boatyard, google, tmp_path):
 
     make_what_the_specs_name(google)
     for name in specs:
-        update(name, "--target", "terraform", "--out", tmp_path / name)
+        update(name, "--target", "terraform", "--out", tmp_path / name, "--yes")
         update(name, "--detailed-exitcode", code=2)
     # The provider's own waits take most of the time, so one root holds them all.
     modules = [f'module "{name}" {{\n  source = "./{name}"\n}}\n' for name in specs]
