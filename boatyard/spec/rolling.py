@@ -1,9 +1,26 @@
+"""How fast `rolling-update cluster` may replace a group's instances."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from boatyard.spec import values as v
 from boatyard.spec.base import Model
+
+Amount = Annotated[str, v.matching(r"\d{1,6}%?", "a number, or a percentage such as 25%")]
+
+
+class RollingUpdate(Model):
+    """What a group leaves out comes from the cluster."""
+
+    max_surge: Amount | None = None
+    max_unavailable: Amount | None = None
+    drain_and_terminate: bool | None = None
 
 
 class ClusterRolling(Model):
-    pass
+    rolling_update: RollingUpdate = Field(default_factory=RollingUpdate)
 
 
 class GroupRolling(Model):
-    pass
+    rolling_update: RollingUpdate = Field(default_factory=RollingUpdate)

@@ -1,9 +1,11 @@
+import functools
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated, ClassVar, Self
 
 from boatyard.clouds.aws import Aws, Json
 from boatyard.clouds.retry import wait_until
+from boatyard.errors import BoatyardError
 from boatyard.tasks.aws.base import (
     NAME_TAG,
     OWNER_TAG,
@@ -19,6 +21,7 @@ from boatyard.tasks.aws.internet_gateway import InternetGateway
 from boatyard.tasks.aws.launch_template import LaunchTemplate
 from boatyard.tasks.aws.subnet import Subnet
 from boatyard.tasks.aws.target_group import TargetGroup
+from boatyard.tasks.fleet import Fleet, Machine, State
 from boatyard.tasks.lifecycle import Phase
 from boatyard.tasks.rules import SET, SUBSET, RefTo
 from boatyard.tasks.task import Attributes, Found, Scope
@@ -37,11 +40,15 @@ class AutoscalingGroup(TaggedTask):
     phase = Phase.CLUSTER
     # Neither can go while an instance has a public address, or has the volume attached.
     relies_on = (InternetGateway, EBSVolume)
-    reads = "autoscaling:DescribeAutoScalingGroups ec2:DescribeInstances"
+    default_surge: ClassVar[int] = 1
+    reads = """
+        autoscaling:DescribeAutoScalingGroups ec2:DescribeInstances DescribeLaunchTemplateVersions
+    """
     writes = """
         autoscaling:CreateAutoScalingGroup UpdateAutoScalingGroup DeleteAutoScalingGroup
         CreateOrUpdateTags DeleteTags EnableMetricsCollection DisableMetricsCollection
         AttachLoadBalancerTargetGroups DetachLoadBalancerTargetGroups
+        TerminateInstanceInAutoScalingGroup
     """
     also_needs = "ec2:RunInstances CreateTags iam:PassRole CreateServiceLinkedRole"
 
@@ -159,6 +166,59 @@ class AutoscalingGroup(TaggedTask):
         aws.autoscaling.delete_auto_scaling_group(AutoScalingGroupName=found.id, ForceDelete=True)
         _wait_until_gone(aws, found.id)
 
+    @property
+    def least_size(self) -> int:
+        return self.min_size
+
+    def fleet(self, aws: Aws) -> Fleet:
+        @functools.cache
+        def version(**used: str) -> tuple[LaunchTemplate | None, Json | None]:
+            return LaunchTemplate.at_version(aws, used) or (None, None)
+
+        item = self._item(aws)
+        wanted, wanted_data = version(**item.get("LaunchTemplate", {}))
+        machines = []
+        for instance in item.get("Instances", ()):
+            template, data = version(**instance.get("LaunchTemplate", {}))
+            machine = Machine(
+                id=instance["InstanceId"],
+                provider_id=f"aws:///{instance['AvailabilityZone']}/{instance['InstanceId']}",
+                state=_state(instance),
+                # By content, since a change that is taken back makes a third version.
+                is_current=data == wanted_data,
+                template=template,
+                caveat="" if template else "its launch template version is gone",
+            )
+            machines.append(machine)
+        return Fleet(
+            size=item["DesiredCapacity"],
+            limit=item["MaxSize"],
+            template=wanted,
+            machines=tuple(machines),
+        )
+
+    def replace(self, aws: Aws, machine: Machine, *, shrink: bool) -> None:
+        def has_left() -> bool:
+            instances = self._item(aws).get("Instances", ())
+            return all(
+                _state(i) is State.LEAVING for i in instances if i["InstanceId"] == machine.id
+            )
+
+        aws.autoscaling.terminate_instance_in_auto_scaling_group(
+            InstanceId=machine.id, ShouldDecrementDesiredCapacity=shrink
+        )
+        wait_until(f"{machine.id} to leave {self.name}", has_left)
+
+    def resize(self, aws: Aws, *, size: int | None, limit: int | None) -> None:
+        aws.autoscaling.update_auto_scaling_group(
+            AutoScalingGroupName=self.name, DesiredCapacity=size, MaxSize=limit
+        )
+
+    def _item(self, aws: Aws) -> Json:
+        if item := _groups(aws, AutoScalingGroupNames=[self.name]).get(self.name):
+            return item
+        raise BoatyardError(f"the group {self.name} is gone. Run `boatyard update cluster`.")
+
     def terraform(self) -> Resource:
         body = {
             "name": self.name,
@@ -179,6 +239,13 @@ class AutoscalingGroup(TaggedTask):
 
     def terraform_data(self) -> Resource:
         return data_source("aws_autoscaling_group", self.name, {"name": self.name})
+
+
+def _state(instance: Json) -> State:
+    state = instance["LifecycleState"]
+    if state.startswith(("Terminat", "Detach", "EnteringStandby", "Standby")):
+        return State.LEAVING
+    return State.RUNNING if state == "InService" else State.PENDING
 
 
 def _inherited(tag_key: str) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
 from boatyard.clouds.aws import Aws, Json
+from boatyard.clouds.errors import NotFound
 from boatyard.tasks.aws.base import OWNER_TAG, Ec2Task, Tags, tag_list, tag_map
 from boatyard.tasks.aws.iam_instance_profile import IAMInstanceProfile
 from boatyard.tasks.aws.security_group import SecurityGroup
@@ -66,6 +67,21 @@ class LaunchTemplate(Ec2Task):
                 fields = cls.read(aws, {**item, **version})
                 task = cls(name=item["LaunchTemplateName"], tags=tags, **fields)
                 yield Found(task, item[cls.id_field], tags.get(OWNER_TAG))
+
+    @classmethod
+    def at_version(cls, aws: Aws, used: Json) -> tuple[Self, Json] | None:
+        """The version that a group or an instance names, and all of its data, unless it is gone."""
+        if not used:
+            return None
+        search = {"LaunchTemplateId": used["LaunchTemplateId"], "Versions": [used["Version"]]}
+        try:
+            item = next(_versions(aws, **search), None)
+        except NotFound:
+            return None
+        if item is None:
+            return None
+        task = cls(name=item["LaunchTemplateName"], **cls.read(aws, item))
+        return task, item["LaunchTemplateData"]
 
     @classmethod
     def read(cls, aws: Aws, item: Json) -> dict[str, Any]:

@@ -1,10 +1,12 @@
 import dataclasses
+import functools
 from collections.abc import Set
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from boatyard.clouds.google import Google, Json
-from boatyard.tasks.gce.base import LINK, ComputeTask
+from boatyard.tasks.fleet import Fleet, Machine, State
+from boatyard.tasks.gce.base import LINK, ComputeTask, last_part, relative
 from boatyard.tasks.gce.disk import Disk
 from boatyard.tasks.gce.instance_template import InstanceTemplate
 from boatyard.tasks.gce.target_pool import TargetPool
@@ -12,6 +14,8 @@ from boatyard.tasks.lifecycle import Phase
 from boatyard.tasks.rules import IMMUTABLE, SET, UNCOMPARED, RefTo, UpTo
 from boatyard.tasks.task import Attributes, Found
 from boatyard.tasks.terraform import Block, Expression, Resource
+
+TEMPLATE_GONE = "its template is gone, so its image, boot disk and shielding cannot be compared"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +26,14 @@ class InstanceGroupManager(ComputeTask):
     relies_on = (Disk,)
     collection, path = "instanceGroupManagers", "zones/{location}/instanceGroupManagers"
     terraform_type = "google_compute_instance_group_manager"
-    writes = "compute.instanceGroupManagers.patch setTargetPools resize"
+    default_surge: ClassVar[int] = 0
+    reads = """
+        compute.instanceGroupManagers.listManagedInstances compute.instanceTemplates.get
+        compute.instances.get
+    """
+    writes = """
+        compute.instanceGroupManagers.patch setTargetPools resize deleteInstances recreateInstances
+    """
     also_needs = """
         compute.instanceTemplates.useReadOnly compute.instanceGroups.create delete
         compute.instances.create setLabels setMetadata setTags compute.disks.create setLabels
@@ -91,6 +102,45 @@ class InstanceGroupManager(ComputeTask):
         if "size" in changed:
             self.call(google, "resize", size=self.size)
 
+    @property
+    def least_size(self) -> int:
+        return self.size
+
+    def fleet(self, google: Google) -> Fleet:
+        now = self.read(self.call(google, "get"))
+        template_at = functools.cache(functools.partial(InstanceTemplate.at_link, google))
+        wanted = template_at(relative(now["template"]))
+        listing = f"{self.collection}.listManagedInstances"
+        machines = []
+        for item in google.compute.all(
+            listing, "managedInstances", **self.where, instanceGroupManager=self.name
+        ):
+            name = last_part(item["instance"])
+            link = relative(item.get("version", {}).get("instanceTemplate", now["template"]))
+            template = template_at(link)
+            caveat = "" if template else TEMPLATE_GONE
+            if wanted and not template:
+                instance = google.compute.get("instances.get", **self.where, instance=name)
+                template = wanted.as_seen_on(instance) if instance else None
+            machine = Machine(
+                id=name,
+                provider_id=f"gce://{self.project}/{self.location}/{name}",
+                state=_state(item),
+                is_current=link == relative(now["template"]),
+                template=template,
+                caveat=caveat,
+            )
+            machines.append(machine)
+        return Fleet(size=now["size"], limit=None, template=wanted, machines=tuple(machines))
+
+    def replace(self, google: Google, machine: Machine, *, shrink: bool) -> None:
+        body = {"instances": [f"zones/{self.location}/instances/{machine.id}"]}
+        self.call(google, "deleteInstances" if shrink else "recreateInstances", body=body)
+
+    def resize(self, google: Google, *, size: int | None, limit: int | None) -> None:
+        if size is not None:
+            self.call(google, "resize", size=size)
+
     def terraform(self) -> Resource:
         left_to_others = ["named_port", *(["target_size"] if self.size < self.max_size else [])]
         return self.resource(
@@ -107,3 +157,11 @@ class InstanceGroupManager(ComputeTask):
             ),
             lifecycle=Block(ignore_changes=[Expression(name) for name in left_to_others]),
         )
+
+
+def _state(item: Json) -> State:
+    action = item.get("currentAction")
+    if action in ("DELETING", "ABANDONING"):
+        return State.LEAVING
+    is_running = action == "NONE" and item.get("instanceStatus") == "RUNNING"
+    return State.RUNNING if is_running else State.PENDING
