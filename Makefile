@@ -1,10 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
-TOOLS := terraform opentofu terraform-provider-aws terraform-provider-google \
-	kubernetes-server=1.34 kubernetes-node=1.34 kubernetes-client=1.34 etcd kubernetes-helm
 
-export PATH := $(CURDIR)/$(BIN):$(PATH)
+export PATH := $(CURDIR)/$(BIN):$(PATH):/usr/sbin:$(CURDIR)/.tools/bin
 export AWS_EC2_METADATA_DISABLED := true
 export NO_GCE_CHECK := true
 export CHECKPOINT_DISABLE := 1
@@ -32,13 +30,8 @@ lint: $(INSTALLED)
 golden: $(INSTALLED)
 	UPDATE_GOLDEN=1 $(BIN)/pytest tests/integration/test_golden.py
 
-tools: .tools/bin/kubeadm
-
-.tools/bin/kubeadm:
-	@conda=$$(command -v micromamba || command -v mamba || command -v conda) || { \
-		echo "make tools needs micromamba, mamba or conda on PATH. Install one and run it again." >&2; \
-		exit 1; }; \
-	"$$conda" create --yes --quiet --prefix "$(CURDIR)/.tools" --override-channels --channel conda-forge $(TOOLS)
+tools:
+	PYTHON=$(PYTHON) .ci/tools
 
 $(INSTALLED): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
