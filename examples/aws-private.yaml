@@ -9,7 +9,7 @@ spec:
   configBase: s3://example-clusters/prod.example.com
   networkCIDR: 10.20.0.0/16
   networking:
-    cni: {}
+    cilium: {}
   api:
     loadBalancer: {class: Network, type: Public, crossZoneLoadBalancing: true}
   kubernetesApiAccess: [203.0.113.0/24, "2001:db8::/32"]

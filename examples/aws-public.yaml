@@ -9,7 +9,7 @@ spec:
   configBase: s3://example-clusters/dev.example.com
   networkCIDR: 10.10.0.0/16
   networking:
-    cni: {}
+    cilium: {}
   api:
     loadBalancer: {class: Network, type: Public}
   kubernetesApiAccess: [203.0.113.0/24]

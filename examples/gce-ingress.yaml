@@ -11,7 +11,7 @@ spec:
   kubernetesVersion: 1.34.3
   configBase: gs://example-clusters/blue.example.com
   networking:
-    cni: {}
+    cilium: {}
   topology:
     dns:
       type: None

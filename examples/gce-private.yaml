@@ -12,7 +12,7 @@ spec:
   cloudLabels:
     team: platform
   networking:
-    cni: {}
+    cilium: {}
   subnets:
     - {name: us-central1, region: us-central1, type: Private, cidr: 10.0.16.0/20}
   topology:

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from boatyard.cli.get_addons import addons
+from boatyard.cli.get_bootstrap import bootstrap
 from boatyard.cli.get_permissions import permissions
 from boatyard.cli.nouns import Nouns
 from boatyard.cli.options import Selection, selection_options
@@ -42,6 +44,8 @@ def get() -> None:
     """
 
 
+get.add_command(addons)
+get.add_command(bootstrap)
 get.add_command(permissions)
 
 

@@ -167,7 +167,7 @@ def _cluster(flags: ClusterFlags, config_base: str, members: Sequence[str]) -> M
         "cloudLabels": flags.cloud_labels or None,
         "networkID": flags.network_id,
         "networkCIDR": network and str(network),
-        "networking": {"cni": {}},
+        "networking": {"cilium": {}},
         "subnets": _subnets(flags, network) if network else [_gce_subnet(flags)],
         "topology": {"dns": {"type": dns.capitalize()}},
         "dnsZone": flags.dns_zone,

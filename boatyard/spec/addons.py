@@ -86,9 +86,7 @@ class EbsCsiDriver(Model):
 
 class PdCsiDriver(Model):
     enabled: bool = True
-    default_storage_class_name: Annotated[
-        str, v.one_of(["standard-csi", "balanced-csi", "ssd-csi", "balanced-storage"])
-    ] = "balanced-csi"
+    default_storage_class_name: v.Name = "balanced-csi"
 
 
 class CloudConfigAddons(Model):

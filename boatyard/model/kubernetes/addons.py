@@ -1,16 +1,97 @@
-"""The add-ons that a spec asks for."""
+"""The table of add-ons, and the objects and permissions that a spec's choice of them comes to."""
+
+from collections.abc import Iterator
+from typing import Any
 
 from boatyard.model.aws.statements import Statement
-from boatyard.model.kubernetes import addons_iam as iam
+from boatyard.model.kubernetes import addons_aws as aws
+from boatyard.model.kubernetes import addons_gce as gce
+from boatyard.model.kubernetes import addons_network as network
+from boatyard.model.kubernetes import addons_optional as optional
+from boatyard.model.kubernetes import ingress_nginx
+from boatyard.model.kubernetes.addons_common import SYSTEM, Addon, Chart, Object, Values
 from boatyard.spec.spec import Spec
+from boatyard.tasks.owner import Owner
+from boatyard.tasks.values import plain, spell
+
+# In the order of applying. Nodes need the first five to be ready, and webhooks come last.
+ADDONS = (
+    aws.CLOUD_CONTROLLER,
+    gce.CLOUD_CONTROLLER,
+    network.CILIUM,
+    network.CALICO,
+    network.FLANNEL,
+    aws.DISKS,
+    gce.DISKS,
+    aws.TERMINATION_HANDLER,
+    optional.METRICS_SERVER,
+    optional.AUTOSCALER,
+    optional.EXTERNAL_DNS,
+    optional.CERT_MANAGER,
+    aws.LOAD_BALANCER_CONTROLLER,
+)
+
+
+def enabled(spec: Spec) -> list[Addon]:
+    return [each for each in ADDONS if each.cloud in (None, spec.cloud) and each.settings(spec)]
+
+
+def objects(spec: Spec, owner: Owner) -> list[Object]:
+    # First, or the cloud controller would make up a UID.
+    # That package imports this module.
+    from boatyard.model.gce.ingress import ingress_uid
+
+    uid = [gce.uid_config_map(ingress_uid(spec, owner))] if spec.cloud == "gce" else []
+    chosen = [each for addon in enabled(spec) for each in _objects_of(addon, spec)]
+    # A copy, in which no two objects share a part.
+    return list(plain([*uid, *chosen, *ingress_nginx.objects(spec)]))
 
 
 def aws_statements(spec: Spec) -> list[Statement]:
-    """What the add-ons need of the control plane's role."""
-    needs = iam.cloud_controller, iam.service_load_balancers, iam.ebs_csi_driver
-    return [each for need in (*needs, iam.termination_handler) for each in need(spec)]
+    """What the add-ons need of the control plane's role, joined to save its few bytes."""
+    joined: dict[str, Statement] = {}
+    for statement in (each for addon in enabled(spec) for need in addon.aws for each in need(spec)):
+        same = joined.setdefault(spell({**statement, "Action": None}), statement)
+        same["Action"] = sorted({*same["Action"], *statement["Action"]})
+    return list(joined.values())
 
 
 def replaces_kube_proxy(spec: Spec) -> bool:
     cilium = spec.cluster.networking.cilium
     return cilium is not None and cilium.enable_node_port
+
+
+def _objects_of(addon: Addon, spec: Spec) -> Iterator[Object]:
+    if addon.namespace != SYSTEM:
+        yield {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": addon.namespace}}
+    if addon.chart:
+        yield _release(addon, addon.chart, spec)
+    yield from addon.objects(spec)
+
+
+def _release(addon: Addon, chart: Chart, spec: Spec) -> Object:
+    settings = addon.settings(spec)
+    passed = {path: getattr(settings, name) for name, path in addon.fields.items()}
+    return {
+        "apiVersion": "boatyard.io/v1",
+        "kind": "HelmRelease",
+        "metadata": {"name": addon.name, "namespace": addon.namespace},
+        "spec": {
+            "repository": chart.repository,
+            "chart": chart.name,
+            "version": chart.version,
+            "values": _nested(addon.values(spec) | passed),
+        },
+    }
+
+
+def _nested(values: Values) -> dict[str, Any]:
+    root: dict[str, Any] = {}
+    for path, value in values.items():
+        if value is not None:
+            *parents, last = path.split(".")
+            place = root
+            for parent in parents:
+                place = place.setdefault(parent, {})
+            place[last] = value
+    return root

@@ -5,7 +5,7 @@ Most reads cannot be narrowed to a resource. Writes reach only what has the clus
 
 from collections.abc import Iterator
 
-from boatyard.model.aws import termination
+from boatyard.model.aws import common, termination
 from boatyard.model.aws.statements import Statement, allow, arn, born_owned, owned
 from boatyard.spec.spec import Spec
 from boatyard.tasks.aws.account import Account
@@ -83,3 +83,71 @@ def termination_handler(spec: Spec) -> Iterator[Statement]:
         yield allow("autoscaling:CompleteLifecycleAction", when=owned(spec))
         queue = arn(spec, "sqs", termination.queue_name(spec), Account().ref())
         yield allow("sqs:DeleteMessage", "sqs:ReceiveMessage", on=queue)
+
+
+def cluster_tag(spec: Spec) -> dict[str, str]:
+    return {f"kubernetes.io/cluster/{spec.name}": "owned"}
+
+
+def load_balancer_controller(spec: Spec) -> Iterator[Statement]:
+    """What it needs beyond the cloud controller's statements."""
+    elb = "elasticloadbalancing"
+    ec2_reads = """DescribeAccountAttributes DescribeAddresses DescribeInternetGateways
+        DescribeNetworkInterfaces DescribeTags DescribeVpcPeeringConnections"""
+    reads = """DescribeCapacityReservation DescribeListenerAttributes DescribeListenerCertificates
+        DescribeRules DescribeSSLPolicies DescribeTags DescribeTrustStores"""
+    writes = """AddListenerCertificates CreateRule DeleteRule ModifyListenerAttributes ModifyRule
+        RemoveListenerCertificates RemoveTags SetIpAddressType SetRulePriorities
+        SetSecurityGroups SetSubnets"""
+    yield allow(*actions("ec2", ec2_reads), *actions(elb, reads))
+    yield allow("acm:DescribeCertificate", "acm:ListCertificates")
+    yield allow(*actions(elb, writes), when=owned(spec))
+    yield allow(f"{elb}:AddTags", when=born_owned(spec, {f"{elb}:CreateAction": "CreateRule"}))
+    own = {"aws:ResourceTag/elbv2.k8s.aws/cluster": spec.name}
+    yield allow("ec2:CreateTags", "ec2:DeleteTags", when={"StringEquals": own})
+
+
+def cluster_autoscaler(spec: Spec) -> Iterator[Statement]:
+    reads = """DescribeAutoScalingGroups DescribeAutoScalingInstances DescribeLaunchConfigurations
+        DescribeScalingActivities DescribeTags"""
+    ec2_reads = "DescribeImages DescribeInstanceTypes DescribeLaunchTemplateVersions"
+    writes = "SetDesiredCapacity TerminateInstanceInAutoScalingGroup"
+    yield allow(*actions("autoscaling", reads), *actions("ec2", ec2_reads))
+    yield allow(*actions("autoscaling", writes), when=owned(spec))
+
+
+def dns_domain(spec: Spec) -> str | None:
+    """Where external-dns may write. None where `dnsZone` is an id, which names the whole zone."""
+    zone = spec.cluster.dns_zone or ""
+    return None if zone and "." not in zone else zone or spec.name
+
+
+def external_dns(spec: Spec) -> Iterator[Statement]:
+    zones = f"arn:{common.partition(spec)}:route53:::hostedzone/"
+    change = "route53:ChangeResourceRecordSets"
+    yield allow(*actions("route53", "ListHostedZones ListResourceRecordSets ListTagsForResources"))
+    if domain := dns_domain(spec):
+        names = {f"{change}NormalizedRecordNames": f"*.{domain}"}
+        yield allow(change, on=f"{zones}*", when={"ForAllValues:StringLike": names})
+    else:
+        yield allow(change, on=f"{zones}{spec.cluster.dns_zone}")
+
+
+def cilium_interfaces(spec: Spec) -> Iterator[Statement]:
+    cilium = spec.cluster.networking.cilium
+    if not cilium or cilium.ipam != "eni":
+        return
+    reads = """DescribeInstances DescribeInstanceTypes DescribeNetworkInterfaces DescribeRouteTables
+        DescribeSecurityGroups DescribeSubnets DescribeTags DescribeVpcs"""
+    writes = """AssignPrivateIpAddresses AttachNetworkInterface CreateNetworkInterface
+        DeleteNetworkInterface ModifyNetworkInterfaceAttribute UnassignPrivateIpAddresses"""
+    interfaces = arn(spec, "ec2", "network-interface/*")
+    yield allow(*actions("ec2", reads))
+    # An instance's first interface and a shared subnet have no tag of the cluster.
+    network = {"ec2:Vpc": arn(spec, "ec2", f"vpc/{common.vpc(spec)}")}
+    yield allow(*actions("ec2", writes), when={"ArnLike": network})
+    on_instances = "AttachNetworkInterface ModifyNetworkInterfaceAttribute"
+    yield allow(*actions("ec2", on_instances), when=owned(spec))
+    yield allow("ec2:CreateNetworkInterface", on=interfaces, when=born_owned(spec))
+    creating = {"ec2:CreateAction": "CreateNetworkInterface"}
+    yield allow("ec2:CreateTags", on=interfaces, when=born_owned(spec, creating))

@@ -1,0 +1,46 @@
+"""`boatyard get addons`: what the control plane applies."""
+
+import io
+import json
+
+import click
+
+from boatyard.cli.options import Selection, cluster_options
+from boatyard.errors import BoatyardError
+
+
+@click.command()
+@cluster_options
+@click.option(
+    "-o", "--output", type=click.Choice(["yaml", "json"]), default="yaml", show_default=True
+)
+def addons(selection: Selection, output: str) -> None:
+    """Print the charts and objects that the control plane applies, in their order.
+
+    \b
+    Example:
+      boatyard get addons -f cluster.yaml
+    """
+    from ruamel.yaml import YAML
+
+    from boatyard.cloudup.compile import owner_of
+    from boatyard.cloudup.plan import UNKNOWN
+    from boatyard.model.kubernetes.addons import objects
+    from boatyard.spec.spec import Spec
+    from boatyard.tasks import values
+
+    spec = selection.load()
+    if not isinstance(spec, Spec):
+        raise BoatyardError(
+            f"{spec.name} is a GKE cluster, and Google manages its add-ons. See `addonsConfig`."
+        )
+    found = values.plain(values.resolve(objects(spec, owner_of(spec)), lambda _: UNKNOWN))
+    if output == "json":
+        click.echo(json.dumps(found, indent=2, sort_keys=True))
+        return
+    # Kubernetes reads YAML 1.1, in which an unquoted `yes` or `on` is not a text.
+    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.default_flow_style, yaml.width, yaml.version = False, 4096, (1, 1)
+    yaml.dump_all(found, text)
+    lines = text.getvalue().splitlines()
+    click.echo("\n".join(line for line in lines if line not in ("%YAML 1.1", "...")))

@@ -1,0 +1,163 @@
+"""The add-ons that only AWS has."""
+
+from boatyard.model.aws import common, termination
+from boatyard.model.kubernetes import addons_iam as iam
+from boatyard.model.kubernetes.addons_common import (
+    BARE_NODE_TAINTS,
+    LOCAL_API,
+    REQUESTS,
+    STOP_FIRST,
+    Addon,
+    Chart,
+    Object,
+    Values,
+    controller_flags,
+    for_kubernetes,
+    host_network,
+    if_enabled,
+    on_control_plane,
+    replicas,
+    storage_class,
+)
+from boatyard.spec.spec import Spec
+from boatyard.tasks.aws.account import Account
+
+CONTROLLER_IMAGES = {
+    31: "v1.31.5",
+    32: "v1.32.1",
+    33: "v1.33.0",
+    34: "v1.34.0",
+    35: "v1.35.2",
+    36: "v1.36.1",
+}
+HANDLER = "aws-node-termination-handler"
+BALANCERS = "aws-load-balancer-controller"
+
+
+def _cloud_controller(spec: Spec) -> Values:
+    return {
+        "args": controller_flags(spec),
+        "env": LOCAL_API,
+        "image.tag": for_kubernetes(spec, CONTROLLER_IMAGES),
+        "hostNetworking": True,
+        **on_control_plane(taints=BARE_NODE_TAINTS),
+    }
+
+
+def _ebs(spec: Spec) -> Values:
+    return {
+        "controller.region": spec.region,
+        "controller.k8sTagClusterId": spec.name,
+        "controller.extraVolumeTags": spec.cluster.cloud_labels or None,
+        "controller.replicaCount": replicas(spec),
+        "controller.updateStrategy": STOP_FIRST,
+        **on_control_plane("controller."),
+    }
+
+
+def _ebs_objects(spec: Spec) -> list[Object]:
+    gp3 = storage_class("gp3", "ebs.csi.aws.com", {"type": "gp3", "encrypted": "true"}, True)
+    classes = [gp3] if spec.cluster.cloud_config.manage_storage_classes else []
+    return [host_network("ebs-csi-controller"), *classes]
+
+
+def _handler(spec: Spec) -> Values:
+    handler = spec.cluster.node_termination_handler
+    values: Values = {"fullnameOverride": HANDLER, "serviceAccount.name": HANDLER}
+    if not termination.has_queue(spec):
+        return values | {
+            "useHostNetwork": True,
+            "enableRebalanceDraining": handler.enable_rebalance_draining,
+        }
+    domain = "amazonaws.com.cn" if common.partition(spec) == "aws-cn" else "amazonaws.com"
+    queue = f"{Account().ref()}/{termination.queue_name(spec)}"
+    return values | {
+        "queueURL": f"https://sqs.{spec.region}.{domain}/{queue}",
+        "awsRegion": spec.region,
+        "managedTag": handler.managed_asg_tag,
+        "useProviderId": True,
+        "probes.httpGet.port": 8086,  # 8080 is too often taken on a host
+        "replicas": replicas(spec),
+        "strategy": STOP_FIRST,
+        **on_control_plane(),
+    }
+
+
+def _balancers(spec: Spec) -> Values:
+    return {
+        "clusterName": spec.name,
+        "region": spec.region,
+        "serviceAccount.name": BALANCERS,
+        # Its permissions reach only what has the cluster's tag.
+        "defaultTags": spec.cluster.cloud_labels | iam.cluster_tag(spec),
+        "enableShield": False,
+        "enableWaf": False,
+        "enableWafv2": False,
+        # While that webhook is down, no Service at all can be made.
+        "enableServiceMutatorWebhook": False,
+        "hostNetwork": True,
+        "metricsBindAddr": ":8087",
+        "replicaCount": replicas(spec),
+        "updateStrategy": STOP_FIRST,
+        **on_control_plane(),
+    }
+
+
+CLOUD_CONTROLLER = Addon(
+    name="aws-cloud-controller-manager",
+    cloud="aws",
+    settings=lambda spec: spec.cluster.cloud_controller_manager,
+    chart=Chart(
+        "https://kubernetes.github.io/cloud-provider-aws", "aws-cloud-controller-manager", "0.0.10"
+    ),
+    service_account="cloud-controller-manager",
+    values=_cloud_controller,
+    aws=[iam.cloud_controller, iam.service_load_balancers],
+)
+DISKS = Addon(
+    name="aws-ebs-csi-driver",
+    cloud="aws",
+    settings=lambda spec: if_enabled(spec.cluster.cloud_config.aws_ebs_csi_driver),
+    chart=Chart(
+        "https://kubernetes-sigs.github.io/aws-ebs-csi-driver", "aws-ebs-csi-driver", "2.52.0"
+    ),
+    service_account="ebs-csi-controller-sa",
+    fields={
+        "pod_annotations": "controller.podAnnotations",
+        "volume_attach_limit": "node.volumeAttachLimit",
+    },
+    values=_ebs,
+    objects=_ebs_objects,
+    aws=[iam.ebs_csi_driver],
+)
+TERMINATION_HANDLER = Addon(
+    name=HANDLER,
+    cloud="aws",
+    settings=lambda spec: if_enabled(spec.cluster.node_termination_handler),
+    chart=Chart("oci://public.ecr.aws/aws-ec2/helm", HANDLER, "0.27.1"),
+    service_account=HANDLER,
+    fields={
+        "enable_sqs_termination_draining": "enableSqsTerminationDraining",
+        "exclude_from_load_balancers": "excludeFromLoadBalancers",
+        "taint_node": "taintNode",
+        "memory_limit": "resources.limits.memory",
+        **REQUESTS,
+    },
+    values=_handler,
+    objects=lambda spec: [host_network(HANDLER)] if termination.has_queue(spec) else [],
+    aws=[iam.termination_handler],
+)
+LOAD_BALANCER_CONTROLLER = Addon(
+    name=BALANCERS,
+    cloud="aws",
+    settings=lambda spec: if_enabled(spec.cluster.aws_load_balancer_controller),
+    chart=Chart("https://aws.github.io/eks-charts", BALANCERS, "3.0.0"),
+    service_account=BALANCERS,
+    fields={
+        "cpu_limit": "resources.limits.cpu",
+        "memory_limit": "resources.limits.memory",
+        **REQUESTS,
+    },
+    values=_balancers,
+    aws=[iam.cloud_controller, iam.service_load_balancers, iam.load_balancer_controller],
+)

@@ -1,0 +1,132 @@
+"""What a row of the add-ons' table is, and what several rows say alike."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from boatyard.model.aws.statements import Statement
+from boatyard.spec.group import Role
+from boatyard.spec.spec import Spec
+
+Object = dict[str, Any]
+Values = dict[str, Any]
+"""A chart's values by their dotted paths. One that is None is left to the chart."""
+
+SYSTEM = "kube-system"
+AMENDS = "boatyard.io/amends-chart"
+CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
+BARE_NODE_TAINTS = (
+    CONTROL_PLANE,
+    "node.cloudprovider.kubernetes.io/uninitialized",
+    "node.kubernetes.io/not-ready",
+    "node.kubernetes.io/network-unavailable",
+    "node.cilium.io/agent-not-ready",
+)
+# A second pod could not have the first one's ports on the host.
+STOP_FIRST = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}
+
+
+@dataclass(frozen=True)
+class Chart:
+    repository: str
+    name: str
+    version: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Addon:
+    name: str
+    settings: Callable[[Spec], Any]
+    """Its part of the spec, or something false where the add-on is not wanted."""
+    service_account: str
+    cloud: str | None = None
+    namespace: str = SYSTEM
+    chart: Chart | None = None
+    fields: Mapping[str, str] = field(default_factory=dict)
+    """For each attribute of the settings that passes unchanged, the path of its value."""
+    values: Callable[[Spec], Values] = lambda _: {}
+    objects: Callable[[Spec], list[Object]] = lambda _: []
+    """Applied after the chart."""
+    aws: Sequence[Callable[[Spec], Iterator[Statement]]] = ()
+    gce_roles: Sequence[str] = ()
+    """What it relies on among the project roles of the control plane's account."""
+
+
+def on_control_plane(prefix: str = "", taints: Sequence[str] = (CONTROL_PLANE,)) -> Values:
+    return {
+        f"{prefix}nodeSelector": {CONTROL_PLANE: ""},
+        f"{prefix}tolerations": [{"key": key, "operator": "Exists"} for key in taints],
+    }
+
+
+def replicas(spec: Spec) -> int:
+    """Two, where the control plane has a machine for each."""
+    machines = sum(group.min_size for group in spec.groups if group.role is Role.CONTROL_PLANE)
+    return 2 if machines > 1 else 1
+
+
+def for_kubernetes(spec: Spec, by_minor: Mapping[int, str]) -> str:
+    """The newest that is not made for a later Kubernetes."""
+    minor = int(spec.cluster.kubernetes_version.split(".")[1])
+    return by_minor[max(each for each in by_minor if each <= minor)]
+
+
+def host_network(deployment: str) -> Object:
+    """One field of a chart's Deployment, for a chart that has no value for it.
+
+    Only the host's network reaches the instance role. Server-side apply merges this in, and
+    Helm's upgrades leave alone what the chart does not mention.
+    """
+    return {
+        "apiVersion": "apps/v1",
+        "kind": "Deployment",
+        "metadata": {"name": deployment, "namespace": SYSTEM, "annotations": {AMENDS: "true"}},
+        "spec": {"template": {"spec": {"hostNetwork": True}}},
+    }
+
+
+def config_map(name: str, data: Mapping[str, str], **metadata: Any) -> Object:
+    return {
+        "apiVersion": "v1",
+        "kind": "ConfigMap",
+        "metadata": {"name": name, "namespace": SYSTEM, **metadata},
+        "data": dict(data),
+    }
+
+
+def storage_class(name: str, driver: str, parameters: Mapping[str, str], default: bool) -> Object:
+    annotations = {"storageclass.kubernetes.io/is-default-class": str(default).lower()}
+    return {
+        "apiVersion": "storage.k8s.io/v1",
+        "kind": "StorageClass",
+        "metadata": {"name": name, "annotations": annotations},
+        "provisioner": driver,
+        "parameters": dict(parameters),
+        "allowVolumeExpansion": True,
+        "volumeBindingMode": "WaitForFirstConsumer",
+    }
+
+
+def if_enabled(settings: Any) -> Any:
+    return settings.enabled and settings
+
+
+def controller_flags(spec: Spec) -> list[str]:
+    """Of either cloud's controller. The network plugin does the routing."""
+    settings = spec.cluster.cloud_controller_manager
+    syncs = settings.concurrent_node_syncs
+    return [
+        f"--cloud-provider={spec.cloud}",
+        f"--cluster-name={spec.name if spec.cloud == 'aws' else spec.name.replace('.', '-')}",
+        "--configure-cloud-routes=false",
+        f"--v={settings.log_level}",
+        *([f"--concurrent-node-syncs={syncs}"] if syncs else []),
+    ]
+
+
+# The `kubernetes` Service may not work until the cloud controller has initialised a node.
+LOCAL_API = [
+    {"name": "KUBERNETES_SERVICE_HOST", "value": "127.0.0.1"},
+    {"name": "KUBERNETES_SERVICE_PORT", "value": "443"},
+]
+REQUESTS = {"cpu_request": "resources.requests.cpu", "memory_request": "resources.requests.memory"}

@@ -1,0 +1,84 @@
+"""The add-ons that only GCE has. Their projects publish no charts, so the manifests are ours."""
+
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from boatyard.model.gce import common
+from boatyard.model.kubernetes.addons_common import (
+    BARE_NODE_TAINTS,
+    LOCAL_API,
+    Addon,
+    Object,
+    config_map,
+    controller_flags,
+    if_enabled,
+    replicas,
+    storage_class,
+)
+from boatyard.spec.group import Role
+from boatyard.spec.spec import Spec
+from boatyard.templates import template
+
+# GKE's own role, which covers instances, their groups, disks, load balancers and DNS.
+SERVICE_AGENT = "roles/container.serviceAgent"
+DISK_TYPES = {"standard-csi": "pd-standard", "balanced-csi": "pd-balanced", "ssd-csi": "pd-ssd"}
+
+
+def uid_config_map(uid: str) -> Object:
+    """Controllers put the UID into the names of what they make, so one in use must stay."""
+    annotations = {"boatyard.io/only-if-empty": "true"}
+    return config_map("ingress-uid", {"uid": uid, "provider-uid": uid}, annotations=annotations)
+
+
+def _manifest(name: str, **given: Any) -> list[Object]:
+    return list(YAML(typ="safe").load_all(template(name).render(**given)))
+
+
+def _cloud_controller(spec: Spec) -> list[Object]:
+    subnet = spec.cluster.subnets[0]
+    settings = {
+        "project-id": spec.project,
+        "network-project-id": common.network_project(spec),
+        "network-name": common.network_name(spec),
+        "subnetwork-name": common.subnet_name(spec, subnet),
+        "node-tags": common.role_tag(spec, Role.NODE),
+        "multizone": "true",
+    }
+    return _manifest(
+        "gce-cloud-controller.yaml.j2",
+        config="[global]\n" + "".join(f"{key} = {value}\n" for key, value in settings.items()),
+        flags=controller_flags(spec),
+        environment=LOCAL_API,
+        taints=BARE_NODE_TAINTS,
+    )
+
+
+def _disks(spec: Spec) -> list[Object]:
+    config = spec.cluster.cloud_config
+    default = config.gcp_pd_csi_driver.default_storage_class_name
+    classes = [
+        storage_class(name, "pd.csi.storage.gke.io", {"type": disk}, name == default)
+        for name, disk in DISK_TYPES.items()
+        if config.manage_storage_classes
+    ]
+    labels = ",".join(f"{key}={value}" for key, value in sorted(common.labels(spec).items()))
+    return [*_manifest("gce-pd-csi.yaml.j2", replicas=replicas(spec), labels=labels), *classes]
+
+
+CLOUD_CONTROLLER = Addon(
+    name="gce-cloud-controller-manager",
+    cloud="gce",
+    settings=lambda spec: spec.cluster.cloud_controller_manager,
+    service_account="cloud-controller-manager",
+    objects=_cloud_controller,
+    gce_roles=[SERVICE_AGENT],
+)
+DISKS = Addon(
+    name="gce-pd-csi-driver",
+    cloud="gce",
+    settings=lambda spec: if_enabled(spec.cluster.cloud_config.gcp_pd_csi_driver),
+    service_account="pd-csi-controller",
+    objects=_disks,
+    gce_roles=[SERVICE_AGENT],
+)
