@@ -8,6 +8,7 @@ import click
 from boatyard.cli.options import Selection, warn
 from boatyard.cli.starter import group_text, stand_in_spec
 from boatyard.errors import BoatyardError
+from boatyard.spec import scheduler
 from boatyard.spec.load import load_spec
 from boatyard.spec.problems import Problem, SpecError
 from boatyard.spec.source import Source
@@ -36,7 +37,7 @@ def by_cluster(selection: Selection) -> dict[str, list[Document]]:
     default = next(iter(clusters)) if len(clusters) == 1 else selection.default_name
     found = defaultdict(list)
     for document in documents:
-        if not (document.kind and document.name):
+        if not (document.kind and document.name) and document.kind != scheduler.KIND:
             raise BoatyardError(f"{document.place}: a document needs `kind` and `metadata.name`.")
         name = document.cluster or default
         if not name:
@@ -71,7 +72,7 @@ def put(
         for each in documents:
             old = stored.get(each.identity)
             verb = "Created" if old is None else "Unchanged" if old == each.text else "Replaced"
-            click.echo(f"{verb} {each.kind}/{each.name}")
+            click.echo(f"{verb} {each.kind}/{each.name}".removesuffix("/"))
 
 
 def changed(

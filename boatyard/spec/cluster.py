@@ -14,7 +14,7 @@ from boatyard.spec import values as v
 from boatyard.spec.addons import CloudConfigAddons, ClusterAddons
 from boatyard.spec.base import Model
 from boatyard.spec.clouds import AWS, GCE, OnlyOn
-from boatyard.spec.components import ClusterComponents
+from boatyard.spec.components import ClusterComponents, EtcdComponents
 from boatyard.spec.group import Role, role_names
 from boatyard.spec.host import ClusterHost
 from boatyard.spec.ingress_nginx import ClusterIngressNginx
@@ -96,7 +96,7 @@ class EtcdMember(Model):
     kms_key_id: Annotated[v.Word | None, AWS] = None
 
 
-class EtcdCluster(Model):
+class EtcdCluster(EtcdComponents):
     name: c.LocalName
     etcd_members: list[EtcdMember]
 
@@ -108,10 +108,6 @@ class Iam(Model):
 
 class Authorization(Model):
     rbac: Empty | None = None
-
-
-class Kubelet(Model):
-    anonymous_auth: Annotated[bool, v.only(False)] = False
 
 
 class CloudConfig(CloudConfigAddons):
@@ -148,4 +144,3 @@ class Cluster(ClusterAddons, ClusterComponents, ClusterHost, ClusterIngressNginx
     deletion_protection: bool = False  # boatyard's own
     channel: Annotated[str, v.only("stable")] = "stable"
     authorization: Authorization = Field(default_factory=Authorization)
-    kubelet: Kubelet = Field(default_factory=Kubelet)

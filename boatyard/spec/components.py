@@ -1,9 +1,104 @@
+"""The fields that configure Kubernetes' own programs."""
+
+import re
+import zlib
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import AfterValidator, Field
+
+from boatyard.spec import values as v
 from boatyard.spec.base import Model
+from boatyard.spec.component_table import Duration, Quantity, model_of
+
+if TYPE_CHECKING:
+    Kubelet = ApiServer = ControllerManager = Scheduler = Proxy = Model
+else:
+    Kubelet = model_of("kubelet")
+    ApiServer = model_of("kubeAPIServer")
+    ControllerManager = model_of("kubeControllerManager")
+    Scheduler = model_of("kubeScheduler")
+    Proxy = model_of("kubeProxy")
+
+_MILLISECONDS = {"h": 3.6e6, "m": 6e4, "s": 1e3, "ms": 1, "us": 1e-3, "ns": 1e-6}
+_ETCD_SLOTS = {"events": 1, "cilium": 2, "leases": 3}
+
+
+def _milliseconds(duration: str) -> int:
+    parts = re.findall(r"([\d.]+)([a-z]+)", duration)
+    total = round(sum(float(number) * _MILLISECONDS[unit] for number, unit in parts))
+    if not total:
+        raise ValueError("expected a duration of 1ms or more")
+    return total
+
+
+if TYPE_CHECKING:
+    Milliseconds = int
+else:
+    Milliseconds = Annotated[Duration, AfterValidator(_milliseconds)]
+Repository = Annotated[
+    str,
+    v.matching(r"[\w.-]+(:\d+)?(/[\w.-]+)*/?", "a repository such as registry.example.com/k8s"),
+    AfterValidator(lambda text: text.removesuffix("/")),
+]
+CertificateName = Annotated[
+    str,
+    AfterValidator(str.lower),
+    v.matching(r"(\*\.)?[a-z0-9]([-a-z0-9.]*[a-z0-9])?|[a-f0-9]*:[a-f0-9:]+", "a name or address"),
+]
+EtcdVersion = Annotated[
+    str,
+    v.matching(r"v?3\.\d+\.\d+", "an etcd version such as 3.6.5"),
+    AfterValidator(lambda text: text.removeprefix("v")),
+]
+
+
+class Assets(Model):
+    container_registry: Repository | None = None
+    container_proxy: Repository | None = None
+
+
+class EtcdManager(Model):
+    backup_interval: Milliseconds = 15 * 60 * 1000
+    backup_retention_days: v.Positive = 90
+
+
+class EtcdComponents(Model):
+    cpu_request: Quantity = "100m"
+    memory_request: Quantity = "100Mi"
+    version: EtcdVersion | None = None
+    image: v.Word | None = None
+    heartbeat_interval: Milliseconds = 100
+    leader_election_timeout: Milliseconds = 1000
+    manager: EtcdManager = Field(default_factory=EtcdManager)
 
 
 class ClusterComponents(Model):
-    pass
+    # After loading, neither range is "".
+    pod_cidr: v.PodCidr = Field(default="", alias="podCIDR")
+    service_cluster_ip_range: v.PodCidr = Field(default="", alias="serviceClusterIPRange")
+    cluster_dns_domain: v.HostName = Field(default="cluster.local", alias="clusterDNSDomain")
+    additional_sans: list[CertificateName] = Field(default_factory=list)
+    master_internal_name: v.HostName | None = None
+    assets: Assets = Field(default_factory=Assets)
+    kubelet: Kubelet | None = None
+    master_kubelet: Kubelet | None = None
+    kube_api_server: ApiServer | None = Field(default=None, alias="kubeAPIServer")
+    kube_controller_manager: ControllerManager | None = None
+    kube_scheduler: Scheduler | None = None
+    kube_proxy: Proxy | None = None
+    scheduler_configuration: dict[str, Any] = Field(default_factory=dict, exclude=True)
 
 
 class GroupComponents(Model):
-    pass
+    kubelet: Kubelet | None = None
+
+
+def etcd_slots(names: Sequence[str]) -> dict[str, int]:
+    """What each etcd cluster adds to the base ports, with the API's own first.
+
+    A member's peer port is part of its data, so a slot does not depend on the other clusters.
+    """
+    main = "main" if "main" in names else names[0]
+    others = sorted(set(names) - {main})
+    return {main: 0} | {n: _ETCD_SLOTS.get(n, 10 + zlib.crc32(n.encode()) % 90) for n in others}

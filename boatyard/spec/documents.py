@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
+from boatyard.spec import scheduler
 from boatyard.spec.base import Model
 from boatyard.spec.cluster import Cluster
 from boatyard.spec.gke import ContainerCluster, ContainerNodePool
@@ -86,6 +87,8 @@ def read_document(node: Node, cloud: str, report: Report) -> Document | None:
             "this has no kind; expected a document with apiVersion, kind, metadata and spec",
         )
         return None
+    if kind == scheduler.KIND:
+        return Document(kind, Metadata.model_construct(), scheduler.read_scheduler(node, report))
     if kind not in _ALL_KINDS and (advice := did_you_mean(kind, _ALL_KINDS, cutoff=0.85)):
         # Never a warning: to ignore a misspelt InstanceGroup is to delete its instances.
         report.error(node.value["kind"].node.position, f"unknown kind {kind!r}{advice}")

@@ -3,77 +3,177 @@
 import json
 from typing import Any
 
+from boatyard.model.kubernetes import kubeadm_nodes
+from boatyard.model.kubernetes.kubeadm_settings import Settings, settings_of
 from boatyard.node.facts import API_PORT, PATCHES
+from boatyard.spec import scheduler
+from boatyard.spec.cluster import EtcdCluster
+from boatyard.spec.component_table import given
+from boatyard.spec.components import etcd_slots
 from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.spec import Spec
 
 KUBEADM = "kubeadm.k8s.io/v1beta4"
+SCHEDULER_FILE = "/etc/kubernetes/kube-scheduler.yaml"
+# By etcd cluster, the resource that the API server keeps there instead of in the main one.
+_OVERRIDES = {"events": "/events", "leases": "coordination.k8s.io/leases"}
 
 
 def etcd_ports(spec: Spec) -> dict[str, tuple[int, int, int]]:
     """By etcd cluster, main first: the ports for clients, peers and metrics."""
-    names = sorted((each.name for each in spec.cluster.etcd_clusters), key=lambda n: n != "main")
-    return {n: (4001 + i if i else 2379, 2380 + i, 2581 + i) for i, n in enumerate(names)}
+    slots = etcd_slots([etcd.name for etcd in spec.cluster.etcd_clusters])
+    return {name: (4001 + n if n else 2379, 2380 + n, 2581 + n) for name, n in slots.items()}
+
+
+def image_repository(spec: Spec) -> str:
+    assets = spec.cluster.assets
+    return assets.container_registry or assets.container_proxy or "registry.k8s.io"
 
 
 def documents(spec: Spec, group: InstanceGroup) -> list[dict[str, Any]]:
     node = {
-        "apiVersion": KUBEADM,
-        "nodeRegistration": {
-            "criSocket": "unix:///run/containerd/containerd.sock",
-            "kubeletExtraArgs": [{"name": "cloud-provider", "value": "external"}],
-        },
+        "nodeRegistration": kubeadm_nodes.registration(spec, group),
         "patches": {"directory": PATCHES},
     }
-    kubelet = {
-        "apiVersion": "kubelet.config.k8s.io/v1beta1",
-        "kind": "KubeletConfiguration",
-        "cgroupDriver": "systemd",
-    }
+    kubelet = kubeadm_nodes.kubelet(spec, group).file
     if group.role is not Role.CONTROL_PLANE:
-        return [{**node, "kind": "JoinConfiguration", "discovery": {}}, kubelet]
-    cluster = {
-        "apiVersion": KUBEADM,
-        "kind": "ClusterConfiguration",
-        "clusterName": spec.name,
-        "kubernetesVersion": f"v{spec.cluster.kubernetes_version}",
-        "networking": {"podSubnet": "100.96.0.0/11", "serviceSubnet": "100.64.0.0/13"},
-        "apiServer": {"certSANs": ["127.0.0.1", "localhost"]},
-        "etcd": {
-            "local": {
-                "dataDir": f"/mnt/etcd/{next(iter(etcd_ports(spec)))}/data",
-                "extraArgs": [{"name": "listen-metrics-urls", "value": "http://127.0.0.1:2581"}],
-            }
-        },
-    }
-    init = {**node, "kind": "InitConfiguration", "localAPIEndpoint": {"bindPort": API_PORT}}
-    return [init, cluster, kubelet]
+        return [_document("JoinConfiguration", discovery={}, **node), kubelet]
+    init = _document("InitConfiguration", localAPIEndpoint={"bindPort": API_PORT}, **node)
+    proxy = {"apiVersion": "kubeproxy.config.k8s.io/v1alpha1", "kind": "KubeProxyConfiguration"}
+    proxy = settings_of("kubeProxy", given(spec.cluster.kube_proxy), proxy).file
+    return [init, _cluster(spec), kubelet, proxy]
 
 
 def control_plane(spec: Spec, group: InstanceGroup) -> dict[str, Any] | None:
+    # The add-ons import the clouds' builders, which import this module.
+    from boatyard.model.kubernetes import addons
+
     if group.role is not Role.CONTROL_PLANE:
         return None
-    clusters = {each.name: each.etcd_members for each in spec.cluster.etcd_clusters}
-    etcd = [
-        {
-            "name": name,
-            "member": member.name,
-            "members": {each.name: each.instance_group for each in clusters[name]},
-            "clientPort": client,
-            "peerPort": peer,
-            "metricsPort": metrics,
-            "dataDir": f"/mnt/etcd/{name}/data",  # the volume is mounted at its parent
-            "image": None,  # None: the image in kubeadm's own etcd manifest
-            "resources": {"requests": {"cpu": "100m", "memory": "100Mi"}},
-            "extraArgs": {},  # flag name to value
-            "snapshotDays": 90,
-            "snapshotSeconds": 900,
-        }
-        for name, (client, peer, metrics) in etcd_ports(spec).items()
-        for member in clusters[name]
-        if member.instance_group == group.name
+    etcd = [_etcd_member(spec, name, group) for name in etcd_ports(spec)]
+    main = etcd[0]
+    pods = _pods(spec)
+    pods["etcd"] = Settings(
+        last_flags=[f"--name={main['member']}"],
+        container={key: main[key] for key in ("image", "resources") if main[key]},
+    )
+    file = pods["kube-scheduler"].file
+    return {
+        "etcd": etcd,
+        "patches": {name: text for pod in pods for name, text in pods[pod].patches(pod).items()},
+        "files": {SCHEDULER_FILE: json.dumps(file, indent=1, sort_keys=True)} if file else {},
+        "skipKubeProxy": not given(spec.cluster.kube_proxy).get("enabled", True)
+        or addons.replaces_kube_proxy(spec),
+    }
+
+
+def _document(kind: str, **fields: Any) -> dict[str, Any]:
+    return {"apiVersion": KUBEADM, "kind": kind, **fields}
+
+
+def _cluster(spec: Spec) -> dict[str, Any]:
+    cluster = spec.cluster
+    server, manager, scheduling = (
+        {"extraArgs": pod.arguments(), "extraVolumes": pod.volumes()}
+        for pod in _pods(spec).values()
+    )
+    names = {
+        "127.0.0.1",
+        "localhost",
+        cluster.master_public_name,
+        cluster.master_internal_name or f"api.internal.{spec.name}",
+        *cluster.additional_sans,
+    }
+    # A proxy keeps an image's whole path, where kubeadm would drop this one's folder.
+    proxied = cluster.assets.container_proxy and not cluster.assets.container_registry
+    return _document(
+        "ClusterConfiguration",
+        clusterName=spec.name,
+        kubernetesVersion=f"v{cluster.kubernetes_version}",
+        imageRepository=image_repository(spec),
+        dns={"imageRepository": f"{image_repository(spec)}/coredns"} if proxied else {},
+        networking={
+            "dnsDomain": cluster.cluster_dns_domain,
+            "podSubnet": cluster.pod_cidr,
+            "serviceSubnet": cluster.service_cluster_ip_range,
+        },
+        apiServer={"certSANs": sorted(names - {""}), **server},
+        controllerManager=manager,
+        scheduler=scheduling,
+        etcd={"local": _main_etcd(spec)},
+    )
+
+
+def _pods(spec: Spec) -> dict[str, Settings]:
+    cluster = spec.cluster
+    server = settings_of("kubeAPIServer", given(cluster.kube_api_server))
+    overrides = [
+        f"{_OVERRIDES[name]}#https://127.0.0.1:{client}"
+        for name, (client, _, _) in list(etcd_ports(spec).items())[1:]
+        if name in _OVERRIDES
     ]
-    name_flag = f"--name={etcd[0]['member']}"
-    patch = [{"op": "add", "path": "/spec/containers/0/command/-", "value": name_flag}]
-    patches = {"etcd0+json.json": json.dumps(patch)}
-    return {"etcd": etcd, "patches": patches, "files": {}, "skipKubeProxy": False}
+    if overrides:
+        server.flags["etcd-servers-overrides"] = ",".join(overrides)
+
+    manager = settings_of("kubeControllerManager", given(cluster.kube_controller_manager))
+    manager.flags["cloud-provider"] = "external"
+
+    scheduling = settings_of(
+        "kubeScheduler", given(cluster.kube_scheduler), cluster.scheduler_configuration
+    )
+    if scheduling.file:
+        scheduling.file |= {"apiVersion": scheduler.API_VERSION, "kind": scheduler.KIND}
+        # With a file, the scheduler ignores kubeadm's --kubeconfig.
+        scheduling.file.setdefault("clientConnection", {})["kubeconfig"] = scheduler.KUBECONFIG
+        scheduling.flags["config"] = SCHEDULER_FILE
+        scheduling.mounts[SCHEDULER_FILE] = False
+    return {
+        "kube-apiserver": server,
+        "kube-controller-manager": manager,
+        "kube-scheduler": scheduling,
+    }
+
+
+def _main_etcd(spec: Spec) -> dict[str, Any]:
+    name, (_, _, metrics) = next(iter(etcd_ports(spec).items()))
+    etcd = _etcd(spec, name)
+    flags = {"listen-metrics-urls": f"http://127.0.0.1:{metrics}", **_timing(etcd)}
+    # kubeadm chooses etcd's flags by the tag.
+    tag = {"imageTag": f"{etcd.version}-0"} if etcd.version else {}
+    return {"dataDir": _data_dir(name), "extraArgs": Settings(flags).arguments(), **tag}
+
+
+def _etcd_member(spec: Spec, name: str, group: InstanceGroup) -> dict[str, Any]:
+    etcd = _etcd(spec, name)
+    client, peer, metrics = etcd_ports(spec)[name]
+    released = etcd.version and f"{image_repository(spec)}/etcd:{etcd.version}-0"
+    return {
+        "name": name,
+        "member": next(m.name for m in etcd.etcd_members if m.instance_group == group.name),
+        "members": {member.name: member.instance_group for member in etcd.etcd_members},
+        "clientPort": client,
+        "peerPort": peer,
+        "metricsPort": metrics,
+        "dataDir": _data_dir(name),
+        "image": etcd.image or released,  # None stands for the main cluster's
+        "resources": {"requests": {"cpu": etcd.cpu_request, "memory": etcd.memory_request}},
+        "extraArgs": _timing(etcd),
+        "snapshotDays": etcd.manager.backup_retention_days,
+        "snapshotSeconds": etcd.manager.backup_interval // 1000,
+    }
+
+
+def _etcd(spec: Spec, name: str) -> EtcdCluster:
+    return next(etcd for etcd in spec.cluster.etcd_clusters if etcd.name == name)
+
+
+def _timing(etcd: EtcdCluster) -> dict[str, str]:
+    return {
+        "election-timeout": str(etcd.leader_election_timeout),
+        "heartbeat-interval": str(etcd.heartbeat_interval),
+    }
+
+
+def _data_dir(name: str) -> str:
+    """Below where the volume is mounted, so that a restore can rename it."""
+    return f"/mnt/etcd/{name}/data"

@@ -1,0 +1,69 @@
+"""Derives the pod and service ranges, and refuses what kubeadm or etcd would refuse at boot."""
+
+from ipaddress import IPv4Network
+
+from boatyard.spec.base import Faults
+from boatyard.spec.cluster import Cluster
+from boatyard.spec.component_table import given
+from boatyard.spec.components import etcd_slots
+
+_WIDEST_SERVICES, _NARROWEST_SERVICES = 12, 28
+_MOST_NODE_BITS = 16
+
+
+def fill_ranges(cluster: Cluster) -> None:
+    """As in kops: pods take the upper half of nonMasqueradeCIDR, services the first eighth."""
+    whole = IPv4Network(cluster.non_masquerade_cidr)
+    services = min(max(whole.prefixlen + 3, _WIDEST_SERVICES), 32)
+    cluster.pod_cidr = cluster.pod_cidr or str(list(whole.subnets())[-1])
+    cluster.service_cluster_ip_range = (
+        cluster.service_cluster_ip_range or f"{whole.network_address}/{services}"
+    )
+
+
+def check(cluster: Cluster) -> Faults:
+    if cluster.sound("non_masquerade_cidr", "pod_cidr", "service_cluster_ip_range"):
+        yield from _ranges(cluster)
+    yield from _etcd(cluster)
+
+
+def _ranges(cluster: Cluster) -> Faults:
+    pods, services = IPv4Network(cluster.pod_cidr), IPv4Network(cluster.service_cluster_ip_range)
+    pods_at, services_at = (
+        cluster.at(field if cluster.given(field) else "non_masquerade_cidr")
+        for field in ("pod_cidr", "service_cluster_ip_range")
+    )
+    if pods.overlaps(services):
+        at = pods_at if cluster.given("pod_cidr") else services_at
+        yield at, f"podCIDR {pods} overlaps serviceClusterIPRange {services}; move one"
+    if not _WIDEST_SERVICES <= services.prefixlen <= _NARROWEST_SERVICES:
+        sizes = f"/{_WIDEST_SERVICES} to /{_NARROWEST_SERVICES}"
+        yield services_at, f"services would have {services}; set a serviceClusterIPRange of {sizes}"
+    manager = given(cluster.kube_controller_manager)
+    mask = manager.get("nodeCIDRMaskSize", 24)
+    if not 0 <= mask - pods.prefixlen <= _MOST_NODE_BITS:
+        yield (
+            cluster.at("kube_controller_manager", "nodeCIDRMaskSize")
+            if "nodeCIDRMaskSize" in manager
+            else pods_at,
+            f"the pods' range {pods} must hold from 1 to {2**_MOST_NODE_BITS} nodes' ranges of "
+            f"/{mask}; change podCIDR or kubeControllerManager.nodeCIDRMaskSize",
+        )
+
+
+def _etcd(cluster: Cluster) -> Faults:
+    named = {etcd.name: etcd for etcd in cluster.etcd_clusters if etcd.name}
+    holders: dict[int, str] = {}
+    for name, slot in etcd_slots(list(named)).items() if named else ():
+        etcd = named[name]
+        if (other := holders.setdefault(slot, name)) != name:
+            yield etcd.at("name"), f"{name!r} would have the ports of {other!r}; rename it"
+        timeout, heartbeat = "leader_election_timeout", "heartbeat_interval"
+        if etcd.sound(timeout, heartbeat) and not (
+            5 * etcd.heartbeat_interval <= etcd.leader_election_timeout <= 50_000
+        ):
+            yield (
+                etcd.at(timeout if etcd.given(timeout) else heartbeat),
+                "etcd needs a leaderElectionTimeout from five heartbeatIntervals to 50s; "
+                f"these are {etcd.leader_election_timeout}ms and {etcd.heartbeat_interval}ms",
+            )
