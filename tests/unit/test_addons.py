@@ -35,7 +35,7 @@ def loaded(text):
 
 
 def tasks_of(text, kind):
-    return [each for each in compile_spec(loaded(text)).tasks.values() if each.kind() == kind]
+    return [node.task for node in compile_spec(loaded(text)) if node.task.kind() == kind]
 
 
 @pytest.fixture
