@@ -1,6 +1,5 @@
 """The API's load balancer and its DNS records."""
 
-
 import pytest
 
 from boatyard.cloudup.compile import compile_spec
@@ -16,6 +15,7 @@ PUBLIC = Scenario("aws-public").text
 HOST = "api.dev.example.com."
 BALANCER = "NetworkLoadBalancer/api.dev.example.com"
 LISTENER = "NetworkLoadBalancerListener/api.dev.example.com,443"
+TO_BALANCER = "SecurityGroupRule/api-elb.dev.example.com,ingress,tcp,443,443"
 ONE_SUBNET = "    - {name: us-east-1a, zone: us-east-1a, type: Public, cidr: 10.10.0.0/20}\n"
 
 
@@ -209,18 +209,22 @@ def test_the_balancer_is_made_mended_replaced_and_pruned(aws, update):
         LISTENER: "replace",
         record_key("A"): "update",
         record_key("AAAA"): "update",
+        "ManagedFile/nodes/endpoint.json": "update",
+        f"{TO_BALANCER},masters.dev.example.com": "create",
+        f"{TO_BALANCER},nodes.dev.example.com": "create",
     }
     check("internal")
 
     update(PUBLIC.replace("loadBalancer: {class: Network, type: Public}", "dns: {}"), "--yes")
     assert elb.describe_load_balancers()["LoadBalancers"] == []
     assert elb.describe_target_groups()["TargetGroups"] == []
-    assert records(aws, zone) == neighbour
+    assert records(aws, zone) == {**neighbour, (HOST, "A"): "203.0.113.123"}
 
 
 def test_someone_elses_record_is_never_overwritten(aws, update):
     zone = seeded_zone(aws)
     run = plan_update(load(PUBLIC), Options())
+    run.home.create()
     point_at_address(aws, zone, HOST)
     outcome = run.apply(lambda step, state: None, may_write=lambda: True)
     assert [change.key for change in outcome.failed] == [record_key("A")]
