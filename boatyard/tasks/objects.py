@@ -92,7 +92,8 @@ class Published(Task):
             attributes = {"version": stored.version}
             return Found(task.holding(stored.data), task.path, scope.owner.id, attributes)
 
-        yield from filter(None, scope.each(look, present))
+        seen = scope.each(look, present)
+        yield from (found for found in seen if found)
 
     def create(self, cloud: Any) -> Attributes:
         open_storage(self.home, client=cloud).write(self.path, self.data(), replacing=None)
