@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from boatyard.errors import BoatyardError
 
@@ -115,6 +116,8 @@ def _merge(config: Config, new: Config) -> None:
     for key in _OTHER_TRUST:
         cluster.pop(key, None)
     cluster.update(_entry(new, "clusters", name))
+    # Inside `{...}`, some YAML parsers refuse a bare URL.
+    cluster["server"] = DoubleQuotedScalarString(cluster["server"])
     context = _entry(config, "contexts", name)
     context["cluster"] = name
     context.setdefault("user", name)

@@ -13,7 +13,6 @@ from cryptography.x509.oid import ExtendedKeyUsageOID
 from boatyard.clouds.storage import Storage
 from boatyard.errors import BoatyardError
 from boatyard.node import layout
-from boatyard.spec.cluster import DnsType
 from boatyard.spec.spec import Spec
 
 ADMIN = "CN=boatyard-admin,O=system:masters"
@@ -30,7 +29,7 @@ def kubeconfig(spec: Spec, home: Storage, admin_seconds: float | None) -> dict[s
     name = spec.name
     try:
         path = layout.ENDPOINT
-        server = f"https://{_host(spec, _read(spec, home, path))}"
+        server = f"https://{_read(spec, home, path)['public']}"
         path = layout.key_path("ca")
         stored = _read(spec, home, path)
         ca = x509.load_pem_x509_certificate(stored["certificate"].encode())
@@ -63,12 +62,6 @@ def _read(spec: Spec, home: Storage, path: str) -> Any:
             "`boatyard update cluster --yes`, and `terraform apply` if Terraform is the target."
         )
     return json.loads(stored.data)
-
-
-def _host(spec: Spec, endpoint: dict[str, Any]) -> str:
-    public = spec.cluster.master_public_name
-    in_dns = spec.cluster.topology.dns.type is not DnsType.NONE
-    return public if in_dns and public in endpoint["names"] else str(endpoint["host"])
 
 
 def _admin(ca: x509.Certificate, ca_key: rsa.RSAPrivateKey, seconds: float) -> dict[str, str]:

@@ -51,7 +51,7 @@ class Kubectl:
     def get(self, name: Name) -> Object | None:
         try:
             text = self.run("get", *name.arguments, "--ignore-not-found", "--output=json")
-        except system.Failure as failure:
+        except system.NodeError as failure:
             if "doesn't have a resource type" in str(failure):
                 return None
             raise

@@ -16,7 +16,7 @@ _KEPT_KINDS = ("Namespace", "CustomResourceDefinition")
 
 
 def apply(objects: list[Object], kubeconfig: str | Path) -> None:
-    """Try every add-on, then raise one `Failure` that names all those that failed."""
+    """Try every add-on, then raise one `NodeError` that names all those that failed."""
     kubectl = Kubectl(kubeconfig)
     wanted = [Name.of(item) for item in objects]
     recorded = _read_record(kubectl)
@@ -29,17 +29,17 @@ def apply(objects: list[Object], kubeconfig: str | Path) -> None:
     for name, item in zip(wanted, objects, strict=True):
         try:
             _ensure(kubectl, name, item)
-        except system.Failure as failure:
+        except system.NodeError as failure:
             failures[name] = failure
     for name in reversed(left):
         try:
             _remove(kubectl, name)
-        except system.Failure as failure:
+        except system.NodeError as failure:
             failures[name] = failure
     if left:
         _write_record(kubectl, [name for name in left if name in failures] + wanted)
     if failures:
-        raise system.Failure("\n".join(f"{name}: {why}" for name, why in failures.items()))
+        raise system.NodeError("\n".join(f"{name}: {why}" for name, why in failures.items()))
 
 
 def _ensure(kubectl: Kubectl, name: Name, item: Object) -> None:
@@ -51,8 +51,11 @@ def _ensure(kubectl: Kubectl, name: Name, item: Object) -> None:
     if metadata.get("annotations", {}).get(ONLY_IF_EMPTY) == "true":
         _fill(kubectl, item, live)
     elif live and not _digest_of(live):
-        if name.kind != "Namespace":
-            raise system.Failure("someone else made this; delete it, or turn the add-on off")
+        if _is_from_our_chart(kubectl, live):
+            # It adds fields that the chart has no value for. The object stays the chart's.
+            kubectl.apply(item)
+        elif name.kind != "Namespace":
+            raise system.NodeError("someone else made this; delete it, or turn the add-on off")
     elif not live or _digest_of(live) != digest:
         system.log(f"Applying {name}")
         labels = metadata.get("labels", {}) | {DIGEST: digest}
@@ -74,6 +77,12 @@ def _remove(kubectl: Kubectl, name: Name) -> None:
     elif name.kind not in _KEPT_KINDS and (live := kubectl.get(name)) and _digest_of(live):
         system.log(f"Removing {name}")
         kubectl.delete(name)
+
+
+def _is_from_our_chart(kubectl: Kubectl, live: Object) -> bool:
+    annotations = live["metadata"].get("annotations", {})
+    release = [annotations.get(f"meta.helm.sh/release-{part}") for part in ("namespace", "name")]
+    return all(release) and helm.is_ours(kubectl, Name(*_RELEASE, *release))
 
 
 def _digest_of(live: Object) -> str:

@@ -31,7 +31,7 @@ def ensure(kubectl: Kubectl, name: Name, spec: Object, digest: str) -> None:
     if latest := _latest(kubectl, name):
         labels = latest["labels"]
         if DIGEST not in labels:
-            raise system.Failure(
+            raise system.NodeError(
                 "someone else installed this release; uninstall it, or turn the add-on off"
             )
         if (labels["status"], labels[DIGEST]) == ("deployed", digest):
@@ -41,8 +41,7 @@ def ensure(kubectl: Kubectl, name: Name, spec: Object, digest: str) -> None:
         elif labels["status"].startswith("pending"):
             made = datetime.strptime(latest["creationTimestamp"], "%Y-%m-%dT%H:%M:%S%z")
             if time.time() - made.timestamp() < STUCK_SECONDS:
-                system.log(f"{name} is {labels['status']}, so it is left for a later run")
-                return
+                raise system.NodeError(f"it is {labels['status']}, and is left for a later run")
             system.log(f"Dropping revision {labels['version']} of {name}, which never finished")
             kubectl.delete(Name("", "Secret", name.namespace, latest["name"]))
 
@@ -67,9 +66,13 @@ def ensure(kubectl: Kubectl, name: Name, spec: Object, digest: str) -> None:
     )
 
 
-def remove(kubectl: Kubectl, name: Name) -> None:
+def is_ours(kubectl: Kubectl, name: Name) -> bool:
     latest = _latest(kubectl, name)
-    if latest and DIGEST in latest["labels"]:
+    return latest is not None and DIGEST in latest["labels"]
+
+
+def remove(kubectl: Kubectl, name: Name) -> None:
+    if is_ours(kubectl, name):
         system.log(f"Removing {name}")
         _helm(kubectl, name, "uninstall")
 
@@ -79,9 +82,9 @@ def install(url: str, sha256: str, target: Path) -> None:
         with urllib.request.urlopen(url, timeout=120) as response:
             data = response.read()
     except (OSError, http.client.HTTPException) as error:
-        raise system.Failure(f"cannot download {url}: {error}") from None
+        raise system.NodeError(f"cannot download {url}: {error}") from None
     if hashlib.sha256(data).hexdigest() != sha256:
-        raise system.Failure(f"{url} does not have the pinned checksum, so it was not installed")
+        raise system.NodeError(f"{url} does not have the pinned checksum, so it was not installed")
     with tarfile.open(fileobj=io.BytesIO(data)) as archive:
         file = archive.extractfile(next(m for m in archive if m.name.endswith("/helm")))
         assert file is not None
@@ -92,7 +95,7 @@ def _program() -> str:
     if found := shutil.which("helm") or shutil.which(str(INSTALLED)):
         return found
     if platform.machine() not in ARCHIVES:
-        raise system.Failure(f"no helm is pinned for {platform.machine()}; put one on PATH")
+        raise system.NodeError(f"no helm is pinned for {platform.machine()}; put one on PATH")
     architecture, sha256 = ARCHIVES[platform.machine()]
     install(f"https://get.helm.sh/helm-{VERSION}-linux-{architecture}.tar.gz", sha256, INSTALLED)
     return str(INSTALLED)
