@@ -10,6 +10,7 @@ import click
 
 from boatyard.cli.get_addons import addons
 from boatyard.cli.get_bootstrap import bootstrap
+from boatyard.cli.get_instances import instances
 from boatyard.cli.get_permissions import permissions
 from boatyard.cli.nouns import Nouns
 from boatyard.cli.options import Selection, selection_options
@@ -46,6 +47,7 @@ def get() -> None:
 
 get.add_command(addons)
 get.add_command(bootstrap)
+get.add_command(instances)
 get.add_command(permissions)
 
 

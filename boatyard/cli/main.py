@@ -18,9 +18,11 @@ VERBS = {
     "get": "Show what the state store holds.",
     "graph": "Print the compiled task graph.",
     "replace": "Replace stored documents with those in a file.",
+    "rolling-update": "Preview or replace a cluster's out-of-date instances.",
     "sandbox": "Try boatyard against local clouds.",
     "unlock": "Free a cluster's lock that a dead run left behind.",
     "update": "Preview or apply a cluster's spec, or render it as Terraform.",
+    "validate": "Check a running cluster's groups, nodes and system pods.",
 }
 
 

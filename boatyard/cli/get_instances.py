@@ -1,0 +1,57 @@
+"""`boatyard get instances`: the cluster's machines, and which of them need updating."""
+
+import json
+from typing import Any
+
+import click
+
+from boatyard.cli.options import Selection, cluster_options, warn
+from boatyard.cli.validate import print_table, site_of
+
+
+@click.command()
+@cluster_options
+@click.option(
+    "-o",
+    "--output",
+    type=click.Choice(["table", "yaml", "json"]),
+    default="table",
+    show_default=True,
+)
+def instances(selection: Selection, output: str) -> None:
+    """List a cluster's instances, and say which need updating and why.
+
+    \b
+    Example:
+      boatyard get instances dev.example.com
+    """
+    import yaml
+
+    from boatyard.cloudup.roll_plan import unapplied_warnings
+    from boatyard.cloudup.roll_reasons import reasons
+
+    site, options = site_of(selection)
+    warn(unapplied_warnings(site.spec, options))
+    found: list[dict[str, Any]] = [
+        {
+            "id": machine.id,
+            "group": group.group.name,
+            "role": group.group.role.value,
+            "state": machine.state.value,
+            "provider_id": machine.provider_id,
+            "needs_update": not machine.is_current,
+            "reasons": reasons(machine, fleet),
+        }
+        for group, fleet in site.fleets().items()
+        for machine in sorted(fleet.machines, key=lambda machine: machine.id)
+    ]
+    if output == "json":
+        click.echo(json.dumps(found, indent=2))
+    elif output == "yaml":
+        click.echo(yaml.safe_dump(found, sort_keys=False), nl=False)
+    else:
+        rows = [
+            [each["id"], each["group"], each["role"], each["state"], "; ".join(each["reasons"])]
+            for each in found
+        ]
+        print_table([["ID", "GROUP", "ROLE", "STATE", "NEEDS UPDATE"], *rows])

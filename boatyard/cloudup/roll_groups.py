@@ -1,0 +1,122 @@
+"""The cloud's groups that run a cluster's machines, each tied to its instance group."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from boatyard.clouds.permissions import calling_as
+from boatyard.clouds.storage import Storage
+from boatyard.cloudup import guards
+from boatyard.cloudup.compile import compile_spec
+from boatyard.cloudup.discover import Discovery, in_background
+from boatyard.cloudup.ledger import Ledger
+from boatyard.cloudup.platforms import PLATFORMS
+from boatyard.cloudup.run import Options, home_of
+from boatyard.errors import BoatyardError
+from boatyard.spec.group import InstanceGroup, Role
+from boatyard.spec.spec import BaseSpec, Spec
+from boatyard.tasks.fleet import Fleet, Machine, RunsMachines
+from boatyard.tasks.task import Task
+
+ROLE_ORDER = ("Bastion", "ControlPlane", "Node")
+ROLES_WITHOUT_NODE = ("Bastion",)
+
+
+@dataclass(frozen=True, eq=False)
+class CloudGroup:
+    """An instance group has one of these, or one for each of its zones."""
+
+    group: InstanceGroup
+    task: Task
+    runner: RunsMachines
+    """The same object as `task`."""
+    exists: bool
+    cloud: Any
+
+    @property
+    def key(self) -> str:
+        return self.task.key
+
+    @property
+    def is_control_plane(self) -> bool:
+        return self.group.role is Role.CONTROL_PLANE
+
+    @property
+    def has_nodes(self) -> bool:
+        return self.group.role not in ROLES_WITHOUT_NODE
+
+    def fleet(self) -> Fleet:
+        if not self.exists:
+            return Fleet(size=0, limit=None, template=None, machines=())
+        with self._calling("reads"):
+            return self.runner.fleet(self.cloud)
+
+    def replace(self, machine: Machine, *, shrink: bool) -> None:
+        with self._calling("reads", "writes"):
+            self.runner.replace(self.cloud, machine, shrink=shrink)
+
+    def resize(self, *, size: int | None = None, limit: int | None = None) -> None:
+        with self._calling("reads", "writes"):
+            self.runner.resize(self.cloud, size=size, limit=limit)
+
+    @contextlib.contextmanager
+    def _calling(self, *parts: Literal["reads", "writes"]) -> Iterator[None]:
+        calls = {call for part in parts for call in self.task.declared(part)}
+        with calling_as(self.task.kind(), calls):
+            yield
+
+
+@dataclass(frozen=True)
+class Site:
+    """A cluster as it stands in its cloud."""
+
+    spec: Spec
+    home: Storage
+    groups: Sequence[CloudGroup]
+    """In the order in which they are rolled."""
+    discovery: Discovery
+
+    def fleets(self) -> dict[CloudGroup, Fleet]:
+        return dict(self.discovery.each(lambda group: (group, group.fleet()), self.groups))
+
+    def named(self, names: Sequence[str]) -> list[CloudGroup]:
+        """With no names, all."""
+        known = [group.name for group in self.spec.groups]
+        if unknown := [name for name in names if name not in known]:
+            raise BoatyardError(
+                f"There is no instance group {', '.join(unknown)}. "
+                f"The cluster has: {', '.join(known)}."
+            )
+        return [each for each in self.groups if each.group.name in (names or known)]
+
+
+def find_site(spec: BaseSpec, options: Options) -> Site:
+    if not isinstance(spec, Spec):
+        raise BoatyardError(
+            f"{spec.name} is a GKE cluster, whose nodes Google checks and replaces. "
+            "`boatyard update cluster` changes its pools."
+        )
+    graph = compile_spec(spec, options.lifecycles)
+    platform = PLATFORMS[spec.cloud]
+    cloud = platform.connect(spec, options.stop)
+    home = home_of(spec, options)
+    discovery = Discovery(cloud, graph, in_background(lambda: Ledger.read(home)))
+    place = {**platform.account(cloud), "region": spec.region}
+    if moves := guards.moves(spec.name, discovery.ledger.place, place):
+        raise BoatyardError("\n".join(moves))
+    written_at = {str(group.at()): group for group in spec.groups}
+    groups = []
+    for node in graph:
+        task = node.task
+        if isinstance(runner := task, RunsMachines):
+            (group,) = (written_at[o.position] for o in node.origins if o.position in written_at)
+            found = discovery.match(task)
+            if found and found.owner != graph.owner.id:
+                raise BoatyardError(
+                    f"{task.key} exists, but does not bear this cluster's mark. "
+                    "Check the spec's configBase."
+                )
+            groups.append(CloudGroup(group, task, runner, found is not None, cloud))
+    groups.sort(key=lambda each: (ROLE_ORDER.index(each.group.role), each.group.name, each.key))
+    return Site(spec, home, groups, discovery)

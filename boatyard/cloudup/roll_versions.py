@@ -1,0 +1,75 @@
+"""Kubernetes' rules on which versions may run together, as they bear on a rolling update."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from boatyard.clouds.storage import Storage
+from boatyard.cloudup.roll_plan import GroupPlan
+from boatyard.cloudup.roll_reasons import boot_settings
+from boatyard.errors import BoatyardError
+from boatyard.node import layout
+
+Version = tuple[int, ...]
+
+
+def parse(text: str) -> Version:
+    return tuple(map(int, re.findall(r"\d+", text)[:3]))
+
+
+def published_version(home: Storage) -> Version | None:
+    """What the control plane last told joining nodes."""
+    return _version_in(home, layout.JOIN)
+
+
+def skew_problems(
+    home: Storage, plans: Sequence[GroupPlan], running: dict[str, Version]
+) -> list[str]:
+    """`running` has the control plane's versions by cloud group, and `plans` go in their order."""
+    running = dict(running)
+    problems = []
+    for plan in plans:
+        if not (plan.due and plan.pace.replaces and plan.group.has_nodes and running):
+            continue
+        # The template's version counts, since the spec's may not have been applied.
+        config = boot_settings(plan.fleet.template).get("objects", {}).get("config.json")
+        if not (target := config and _version_in(home, config["path"])):
+            problems.append(
+                f"cannot tell which version {plan.group.group.name} would boot. "
+                "Run `boatyard update cluster --yes` first."
+            )
+            continue
+        oldest, newest = min(running.values()), max(running.values())
+        move = f"{plan.group.group.name} would boot Kubernetes {_text(target)}"
+        if not plan.group.is_control_plane:
+            if target > oldest:
+                problems.append(
+                    f"{move}, which is newer than the control plane's {_text(oldest)}. "
+                    "Roll the control plane first."
+                )
+            continue
+        if target[:2] > (oldest[0], oldest[1] + 1):
+            problems.append(
+                f"{move}, and the control plane runs {_text(oldest)}. Go one minor version at a "
+                f"time: set kubernetesVersion to {oldest[0]}.{oldest[1] + 1}.x first."
+            )
+        elif target[:2] < newest[:2]:
+            problems.append(
+                f"{move}, and the control plane runs {_text(newest)}. "
+                "Kubernetes cannot go back a minor version."
+            )
+        running[plan.group.key] = target
+    return list(dict.fromkeys(problems))
+
+
+def _text(version: Version) -> str:
+    return ".".join(map(str, version))
+
+
+def _version_in(home: Storage, path: str) -> Version | None:
+    if (stored := home.read(path)) is None:
+        return None
+    try:
+        return parse(json.loads(stored.data)["kubernetesVersion"]) or None
+    except (ValueError, LookupError, TypeError) as error:
+        raise BoatyardError(f"{home.url}/{path} is damaged ({error!r}).") from error
