@@ -17,6 +17,8 @@ from boatyard.node.cloud import Cloud
 from boatyard.node.control_plane_member import KUBEADM_CONFIG, MANIFESTS, Member, kubeadm, load
 
 UNITS = "/etc/systemd/system"
+SHARED_CONFIG = stub.STATE / "kubeadm-shared.yaml"
+"""What the cluster is told. Nothing in its ClusterConfiguration belongs to one node."""
 CONFIGURED = stub.STATE / "cluster-configured"
 
 
@@ -47,7 +49,7 @@ def restore(settings: dict[str, Any], config: dict[str, Any], cloud: Cloud, *cho
         print(*stamps, sep="\n")
         return
     if len(chosen) > 1 or chosen[0] not in stamps:
-        raise system.Failure(
+        raise system.NodeError(
             f"there is no snapshot {' '.join(chosen)}. `restore` with no argument lists them"
         )
     # Either would start the control plane again.
@@ -75,6 +77,10 @@ def _prepare(member: Member) -> None:
     for name, text in facts.patches(member.config).items():
         system.write(f"{facts.PATCHES}/{name}", text)
     documents = facts.complete(member.config, member.facts)
+    system.write(SHARED_CONFIG, "\n---\n".join(map(json.dumps, documents)), 0o600)
+    # etcd checks a peer's certificate against the address it calls from, which is the instance's.
+    (cluster,) = (each for each in documents if each["kind"] == "ClusterConfiguration")
+    cluster["etcd"]["local"].setdefault("peerCertSANs", []).append(member.facts.address)
     system.write(KUBEADM_CONFIG, "\n---\n".join(map(json.dumps, documents)), 0o600)
     # The phases only warn of a field that they do not know.
     kubeadm("config", "validate")
@@ -84,12 +90,11 @@ def _prepare(member: Member) -> None:
 
 def _map_endpoint(member: Member) -> None:
     """A balancer cannot send a node back to itself, and has no healthy target at first."""
-    host, hosts = member.facts.endpoint, Path("/etc/hosts")
     try:
-        ipaddress.ip_address(host)
+        # Only Google's balancers go by address, and its guest agent makes that a local one.
+        ipaddress.ip_address(member.facts.endpoint)
     except ValueError:
-        kept = [line for line in hosts.read_text().splitlines() if line.split()[1:2] != [host]]
-        system.write(hosts, "\n".join([*kept, f"{member.address} {host}", ""]))
+        system.map_name(member.facts.endpoint, [member.address])
 
 
 def _write_static_pods(member: Member) -> None:
@@ -116,7 +121,7 @@ def _joining_flags(member: Member, cluster: etcd.Etcd) -> dict[str, str]:
     if listed := etcd.members_by_peers(member, cluster):
         return etcd.join(member, cluster, listed)
     if cluster is member.etcds[0] and _has_run_before(member):
-        raise system.Failure(
+        raise system.NodeError(
             "the etcd volume is empty and no other member answers, but this cluster has run "
             "before. Bring another member back, or `restore` a snapshot. To start with an empty "
             f"cluster, delete boatyard/{layout.JOIN} under configBase"
@@ -131,7 +136,7 @@ def _has_run_before(member: Member) -> bool:
 
 def _configure_cluster(member: Member) -> None:
     def phase(*words: str) -> None:
-        kubeadm("init", "phase", *words)
+        system.run("kubeadm", "init", "phase", *words, f"--config={SHARED_CONFIG}")
 
     phase("upload-config", "all")
     phase("bootstrap-token", "--skip-token-print")

@@ -28,15 +28,17 @@ def get(address: str, kind: str, name: str) -> dict[str, Any] | None:
     return json.loads(text) if text.strip() else None
 
 
-def send(address: str, verb: str, value: dict[str, Any]) -> dict[str, Any]:
-    text = kubectl(address, verb, "--validate=false", "-ojson", "-f-", input=json.dumps(value))
+def send(address: str, verb: str, value: dict[str, Any], *flags: str) -> dict[str, Any]:
+    text = kubectl(
+        address, verb, *flags, "--validate=false", "-ojson", "-f-", input=json.dumps(value)
+    )
     return dict(json.loads(text))
 
 
 def is_ready(address: str) -> bool:
     try:
         kubectl(address, "get", "--raw=/readyz")
-    except system.Failure:
+    except system.NodeError:
         return False
     return True
 
@@ -47,7 +49,7 @@ def running_versions(addresses: Iterable[str]) -> dict[str, str]:
     for address in addresses:
         try:
             answer = kubectl(address, "get", "--raw=/version", "--request-timeout=10s")
-        except system.Failure:
+        except system.NodeError:
             continue
         found[address] = json.loads(answer)["gitVersion"].removeprefix("v")
     return found
@@ -82,7 +84,7 @@ def turn(address: str, job: str) -> Iterator[bool]:
     }
     try:
         held = send(address, "replace" if lease else "create", wanted)
-    except system.Failure as error:
+    except system.NodeError as error:
         if "(Conflict)" not in str(error) and "(AlreadyExists)" not in str(error):
             raise
         yield False

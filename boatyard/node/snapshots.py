@@ -90,7 +90,7 @@ def _unpack(member: Member, cluster: Etcd, stamp: str) -> Path:
     path = _path(cluster, stamp)
     content = member.cloud.read(path)
     if content is None:
-        raise system.Failure(f"{path} has just expired. Choose another snapshot.")
+        raise system.NodeError(f"{path} has just expired. Choose another snapshot.")
     restored = etcd.mount_point(cluster) / "restored"
     shutil.rmtree(restored, ignore_errors=True)
     # etcd 3.4 has no etcdutl, and 3.6 restores with nothing else.

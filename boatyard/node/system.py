@@ -66,6 +66,13 @@ def write(path: str | Path, text: str | bytes, mode: int = 0o644) -> bool:
     return True
 
 
+def map_name(name: str, addresses: list[str]) -> None:
+    """Make /etc/hosts give the name exactly these addresses."""
+    hosts = Path("/etc/hosts")
+    kept = [line for line in hosts.read_text().splitlines() if line.split()[1:] != [name]]
+    write(hosts, "\n".join([*kept, *(f"{address} {name}" for address in addresses), ""]))
+
+
 def wait_for(what: str, check: Callable[[], T | None], seconds: float = 600) -> T:
     """Return the first true result. BOATYARD_WAIT_SECONDS replaces every limit."""
     seconds = float(os.environ.get("BOATYARD_WAIT_SECONDS", seconds))
@@ -73,12 +80,13 @@ def wait_for(what: str, check: Callable[[], T | None], seconds: float = 600) -> 
     if result := check():
         return result
     log(f"Waiting for {what}")
-    while time.monotonic() < deadline:
+    while True:
         time.sleep(pause)
-        pause = min(pause * 1.5, 5)
         if result := check():
             return result
-    raise NodeError(f"waited {seconds:g} seconds for {what}")
+        if time.monotonic() >= deadline:
+            raise NodeError(f"waited {seconds:g} seconds for {what}")
+        pause = min(pause * 1.5, 5)
 
 
 def wait_for_address(address: str) -> None:

@@ -5,6 +5,7 @@ import json
 import secrets
 from datetime import datetime, timedelta, timezone
 from typing import Any
+from urllib.error import HTTPError
 
 from boatyard.node import addons, layout, snapshots, stub, system
 from boatyard.node import control_plane_api as api
@@ -14,7 +15,12 @@ from boatyard.node.control_plane_member import Member
 TOKEN_LIFE = timedelta(hours=1)
 RFC_3339 = "%Y-%m-%dT%H:%M:%S%z"
 OUR_LABELS = "boatyard.io/labels"
-APPLIED = "boatyard-addons"
+APPLIED = "boatyard-addons-applied"
+ADDRESSES = "boatyard-api-addresses"
+PUBLIC_ADDRESS = {
+    "aws": "public-ipv4",
+    "gce": "instance/network-interfaces/0/access-configs/0/external-ip",
+}
 
 
 def run(member: Member) -> None:
@@ -35,13 +41,13 @@ def run(member: Member) -> None:
             system.log(f"{name}: {type(error).__name__}: {error}")
             failed.append(name)
     if failed:
-        raise system.Failure(", ".join(failed))
+        raise system.NodeError(", ".join(failed))
 
 
 def publish_join(member: Member) -> None:
     versions = api.running_versions(member.facts.member_addresses.values())
     if member.address not in versions:
-        raise system.Failure("this node's API server does not answer")
+        raise system.NodeError("this node's API server does not answer")
     current = json.loads(member.cloud.read(layout.JOIN) or "{}")
     token = current.get("token")
     wanted = {
@@ -106,10 +112,26 @@ def label_patch(metadata: dict[str, Any], groups: dict[str, dict[str, str]]) -> 
 
 
 def publish_dns(member: Member) -> None:
-    if member.dns:
-        addresses = sorted(filter(api.is_ready, member.facts.member_addresses.values()))
-        if addresses:
-            member.cloud.publish_dns(member.dns, addresses)
+    """Only a node knows its public address, so each tells the others through the cluster."""
+    if not member.dns:
+        return
+    group = member.facts.group
+    mine = _config_map(ADDRESSES, {group: _public_address(member) or member.address})
+    flags = ("--server-side", "--force-conflicts", f"--field-manager=boatyard-{group}")
+    known = api.send(member.address, "apply", mine, *flags)["data"]
+    members = member.facts.member_addresses
+    if ready := [known[each] for each in members if each in known and api.is_ready(members[each])]:
+        member.cloud.publish_dns(member.dns, ready)
+
+
+def _public_address(member: Member) -> str:
+    cloud = member.cloud.settings["cloud"]
+    try:
+        return stub.metadata(cloud, PUBLIC_ADDRESS[cloud])
+    except HTTPError as error:
+        if error.code == 404:
+            return ""
+        raise
 
 
 def apply_addons(member: Member) -> None:
@@ -124,10 +146,11 @@ def apply_addons(member: Member) -> None:
     with api.turn(member.address, "addons") as mine:
         if mine and (content := pending()):
             addons.apply(json.loads(content), api.KUBECONFIG)
-            record = {
-                "apiVersion": "v1",
-                "kind": "ConfigMap",
-                "metadata": {"name": APPLIED, "namespace": "kube-system"},
-                "data": {"sha256": stub.sha256(content)},
-            }
-            api.send(member.address, "apply", record)
+            api.send(
+                member.address, "apply", _config_map(APPLIED, {"sha256": stub.sha256(content)})
+            )
+
+
+def _config_map(name: str, data: dict[str, str]) -> dict[str, Any]:
+    metadata = {"name": name, "namespace": "kube-system"}
+    return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}

@@ -16,6 +16,9 @@ JOINED = stub.STATE / "joined"
 
 def boot(settings: dict[str, Any], config: dict[str, Any], cloud: Cloud) -> None:
     identity = cloud.identity()
+    # On every boot, since cloud-init may write /etc/hosts anew.
+    endpoint = cloud.wait_for_json(layout.ENDPOINT)
+    system.map_name(endpoint["host"], endpoint["addresses"])
     if JOINED.exists():
         host.prepare(config["host"], JOINED.read_text())
     else:
