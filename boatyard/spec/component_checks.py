@@ -1,5 +1,7 @@
 """Derives the pod and service ranges, and refuses what kubeadm or etcd would refuse at boot."""
 
+import re
+from decimal import Decimal
 from ipaddress import IPv4Network
 
 from boatyard.spec.base import Faults
@@ -9,6 +11,12 @@ from boatyard.spec.components import etcd_slots
 
 _WIDEST_SERVICES, _NARROWEST_SERVICES = 12, 28
 _MOST_NODE_BITS = 16
+_KUBEADM_CPU = {
+    "kube_api_server": "250m",
+    "kube_controller_manager": "200m",
+    "kube_scheduler": "100m",
+}
+_POWERS = {"m": -1, "": 0, "k": 1, "K": 1, "M": 2, "G": 3, "T": 4, "P": 5, "E": 6}
 
 
 def fill_ranges(cluster: Cluster) -> None:
@@ -24,6 +32,7 @@ def fill_ranges(cluster: Cluster) -> None:
 def check(cluster: Cluster) -> Faults:
     if cluster.sound("non_masquerade_cidr", "pod_cidr", "service_cluster_ip_range"):
         yield from _ranges(cluster)
+    yield from _limits(cluster)
     yield from _etcd(cluster)
 
 
@@ -49,6 +58,25 @@ def _ranges(cluster: Cluster) -> Faults:
             f"the pods' range {pods} must hold from 1 to {2**_MOST_NODE_BITS} nodes' ranges of "
             f"/{mask}; change podCIDR or kubeControllerManager.nodeCIDRMaskSize",
         )
+
+
+def _limits(cluster: Cluster) -> Faults:
+    """A kubelet never starts a static pod that requests more than its limit."""
+    for component, cpu in _KUBEADM_CPU.items():
+        values = {"cpuRequest": cpu} | given(getattr(cluster, component))
+        for resource in ("cpu", "memory"):
+            request, limit = values.get(f"{resource}Request"), values.get(f"{resource}Limit")
+            if request and limit and _amount(request) > _amount(limit):
+                yield (
+                    cluster.at(component, f"{resource}Limit"),
+                    f"{resource}Limit {limit} is below the request of {request}; "
+                    f"raise it, or set a lower {resource}Request",
+                )
+
+
+def _amount(quantity: str) -> Decimal:
+    number, unit = re.findall(r"([\d.e]+)(.*)", quantity)[0]
+    return Decimal(number) * Decimal(1024 if "i" in unit else 1000) ** _POWERS[unit[:1]]
 
 
 def _etcd(cluster: Cluster) -> Faults:

@@ -21,7 +21,7 @@ Duration = Annotated[
     str, v.matching(rf"0|({_NUMBER}(ns|us|ms|s|m|h))+", "a duration such as 30s or 1h30m")
 ]
 Quantity = Annotated[
-    str, v.matching(rf"{_NUMBER}([mkMGTPE]|[KMGTPE]i|e\d+)?", "a quantity such as 200m or 1Gi")
+    str, v.matching(rf"{_NUMBER}([mkMGTPE]|[KMGTPE]i|e\d\d?)?", "a quantity such as 200m or 1Gi")
 ]
 
 
@@ -80,6 +80,7 @@ _SCALARS: dict[str, Any] = {
 }
 # The type of one value, in the shape that its target takes.
 _FORMS: dict[str, Any] = {
+    "claim": Annotated[str, v.matching(r"[^=]+=.*", "CLAIM=VALUE")],
     "duration": Duration,
     "file": Annotated[str, v.matching(f"({_PATH_STEP})+", "a file's absolute path")],
     "gates": bool,

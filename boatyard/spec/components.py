@@ -12,7 +12,11 @@ from boatyard.spec.base import Model
 from boatyard.spec.component_table import Duration, Quantity, model_of
 
 if TYPE_CHECKING:
-    Kubelet = ApiServer = ControllerManager = Scheduler = Proxy = Model
+    Kubelet = Model
+    ApiServer = Model
+    ControllerManager = Model
+    Scheduler = Model
+    Proxy = Model
 else:
     Kubelet = model_of("kubelet")
     ApiServer = model_of("kubeAPIServer")

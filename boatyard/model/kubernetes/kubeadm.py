@@ -155,7 +155,7 @@ def _etcd_member(spec: Spec, name: str, group: InstanceGroup) -> dict[str, Any]:
         "peerPort": peer,
         "metricsPort": metrics,
         "dataDir": _data_dir(name),
-        "image": etcd.image or released,  # None stands for the main cluster's
+        "image": etcd.image or released,  # None stands for kubeadm's choice
         "resources": {"requests": {"cpu": etcd.cpu_request, "memory": etcd.memory_request}},
         "extraArgs": _timing(etcd),
         "snapshotDays": etcd.manager.backup_retention_days,
