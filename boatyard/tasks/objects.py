@@ -82,7 +82,7 @@ class Published(Task):
         # Here and not in `each`, which would hide another kind's failure to be listed.
         present = [(one, scope.resolve(one)) for one in scope.wanted(cls) if one.path in listed]
 
-        def look(pair: tuple[Self, Self | None]) -> Found[Self] | None:
+        def look(pair: tuple[Self, Self | None]) -> Found[Any] | None:
             task, filled = pair
             if filled and _md5(filled.data()) == listed[task.path]:
                 return Found(filled, task.path, scope.owner.id)
@@ -92,8 +92,7 @@ class Published(Task):
             attributes = {"version": stored.version}
             return Found(task.holding(stored.data), task.path, scope.owner.id, attributes)
 
-        seen = scope.each(look, present)
-        yield from (found for found in seen if found)
+        yield from filter(None, scope.each(look, present))
 
     def create(self, cloud: Any) -> Attributes:
         open_storage(self.home, client=cloud).write(self.path, self.data(), replacing=None)
