@@ -34,7 +34,16 @@ class Cloud(ABC):
             raise
 
     def wait_for_json(self, path: str) -> Any:
-        return json.loads(system.wait_for(f"the object {path}", lambda: self.read(path)))
+        def read() -> bytes | None:
+            try:
+                return self.read(path)
+            except HTTPError as error:
+                # S3's answer for a missing object, to a role that may not list the bucket.
+                if error.code == 403:
+                    return None
+                raise
+
+        return json.loads(system.wait_for(f"the object {path} to exist and be readable", read))
 
     @abstractmethod
     def identity(self) -> Identity: ...

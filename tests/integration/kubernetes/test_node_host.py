@@ -1,0 +1,297 @@
+"""The stub and the packed program as a worker runs them, in a mount namespace.
+
+kubeadm and kubectl are stand-ins here too, so that a join can be made to fail.
+"""
+
+import email
+import json
+import os
+import subprocess
+import sys
+import tomllib
+
+import pytest
+from ruamel.yaml import YAML
+
+from boatyard.model.kubernetes import host
+from boatyard.model.kubernetes.boot import configuration
+from boatyard.model.kubernetes.program import program as packed
+from boatyard.node import layout, stub, system
+from boatyard.node.worker import release_order
+from boatyard.spec.load import load_spec
+from boatyard.spec.source import Source
+from tests.support.metadata import metadata_server
+from tests.support.programs import program
+from tests.support.specs import edited
+from tests.support.stand_ins import StandIns
+
+CLUSTER = """
+  containerRuntime: containerd
+  containerd:
+    logLevel: warn
+    root: /mnt/a
+    registryMirrors: {docker.io: ["https://mirror.example.com"], "*": ["https://m.example/v2/all"]}
+    configAdditions:
+      plugins."io.containerd.cri.v1.images".max_concurrent_downloads: 9
+      plugins."io.containerd.cri.v1.runtime".enable_cdi: "true"
+      metrics.address: 'a"b'
+  sysctlParameters: [fs.file-max=1000]
+  fileAssets:
+    - {name: text, content: "$(é) %n\\n", mode: "0600"}
+    - {path: /etc/a b/bytes, content: AP8=, isBase64: true}
+    - {name: secret, content: x, roles: [Master]}
+  hooks:
+    - {name: update.timer, disabled: true}
+    - {name: tune, before: [kubelet], requires: [network.target], manifest: ExecStart=/bin/true}
+    - name: box
+      execContainer:
+        image: busybox
+        command: [sh, -c, "echo \\"$A\\" 5%\\nUser=x", ";"]
+        environment: {A: b c}
+"""
+GROUP = """
+  packages: [nfs-common]
+  containerd: {root: /mnt/b}
+  sysctlParameters: [fs.file-max=2000]
+"""
+
+
+def spec_text(cluster=CLUSTER, group=GROUP):
+    return edited(
+        "aws-public",
+        ("  cloudProvider: aws\n", f"  cloudProvider: aws{cluster}\n"),
+        ("  role: Node\n", f"  role: Node{group}\n"),
+    )
+
+
+def worker_of(text):
+    spec = load_spec([Source("cluster.yaml", text)])
+    return spec, next(group for group in spec.groups if group.name == "nodes")
+
+
+class Worker:
+    def __init__(self, folder, s3, url):
+        self.root, self.s3, self.url = folder / "root", s3, url
+        self.programs = StandIns(folder / "programs", kubernetes=["1.34.3", "1.33.7"])
+        self.programs.add("kubeadm", '[ $1 != join ] || cp "$last" "$HERE/join"')
+        self.programs.add("kubectl")
+        s3.create_bucket(Bucket="state")
+        config = json.dumps(configuration(*worker_of(spec_text()))).encode()
+        objects = {}
+        for name, data in {"program.pyz": packed(), "config.json": config}.items():
+            self.publish(name, data)
+            objects[name] = {"path": name, "sha256": stub.sha256(data)}
+        endpoint = {"host": "api.example.com", "names": [], "addresses": []}
+        self.publish(layout.ENDPOINT, json.dumps(endpoint))
+        system.write(self.root / "etc/hosts", "")
+        settings = {"cloud": "aws", "region": "us-east-1", "bucket": "state", "prefix": "p"}
+        settings |= {"group": "nodes", "objects": objects}
+        system.write(self.root / "etc/boatyard/boot.json", json.dumps(settings))
+        system.write(self.root / "etc/os-release", "ID=ubuntu\nVERSION_CODENAME=noble\n")
+        for name in ("var/lib", "srv"):
+            (self.root / name).mkdir(parents=True)
+
+    def publish(self, path, data):
+        self.s3.put_object(Bucket="state", Key=f"p/{path}", Body=data)
+
+    def invite(self, version="1.34.3"):
+        join = {"token": "abcdef.0123456789abcdef", "caHash": "a" * 64}
+        self.publish(layout.JOIN, json.dumps(join | {"kubernetesVersion": version}))
+
+    def boot(self, code=0):
+        self.programs.forget_calls()
+        script = 'for d in var/lib srv etc; do mount --bind "$0/$d" /$d; done; '
+        script += 'PATH=$1:$PATH; shift; exec "$@"'
+        command = [self.root, self.programs.bin, sys.executable, "-I", stub.__file__, "boot"]
+        done = subprocess.run(
+            ["unshare", "--map-root-user", "--mount", "sh", "-ec", script, *command],
+            env=os.environ | {"BOATYARD_METADATA_URL": self.url, "BOATYARD_WAIT_SECONDS": "0"},
+            capture_output=True,
+            text=True,
+        )
+        assert (done.returncode, "Traceback" in done.stderr) == (code, False), done.stderr
+        return done.stderr
+
+    def installed(self, name):
+        return (self.programs.folder / "installed" / name).read_text().strip()
+
+
+@pytest.fixture
+def worker(aws, tmp_path):
+    with metadata_server("i-1", "us-east-1a", "10.0.0.5") as url:
+        yield Worker(tmp_path, aws.client("s3"), url)
+
+
+def test_a_worker_is_prepared_and_joins_once(worker):
+    assert layout.JOIN in worker.boot(code=1)
+    assert worker.programs.calls() == []
+    worker.invite()
+    busy = 'mkdir "$HERE/once" 2>/dev/null && echo "E: Could not get lock" >&2 && exit 100'
+    worker.programs.add("apt-get", busy)
+    worker.boot()
+
+    assert worker.installed("kubelet") == "1.34.3-1.1"
+    assert worker.installed("containerd.io") == "2.2.5-1~ubuntu.24.04~noble"
+    assert worker.installed("nfs-common")
+    calls = worker.programs.calls()
+    assert "apt-mark hold containerd.io kubeadm kubelet kubectl" in calls
+    assert {"swapoff --all", "systemctl mask --now update.timer"} <= set(calls)
+    join = "kubeadm join --config /var/lib/boatyard/join.yaml"
+    assert calls.index("systemctl start tune.service") < calls.index(join)
+    documents = list(YAML().load_all(worker.programs.folder / "join"))
+    assert documents[0]["discovery"]["bootstrapToken"]["caCertHashes"] == ["sha256:" + "a" * 64]
+    assert not (worker.root / "var/lib/boatyard/join.yaml").exists()
+
+    (asset,) = (worker.root / "srv/kubernetes/assets").iterdir()
+    assert (asset.read_text(), asset.stat().st_mode & 0o777) == ("$(é) %n\n", 0o600)
+    etc = worker.root / "etc"
+    assert (etc / "a b/bytes").read_bytes() == b"\0\xff"
+    assert (etc / "sysctl.d/99-zz-boatyard.conf").read_text().endswith("=1000\nfs.file-max=2000\n")
+    assert tomllib.loads((etc / "containerd/config.toml").read_text())["root"] == "/mnt/b"
+    assert "v1.34/deb/ /" in (etc / "apt/sources.list.d/boatyard-kubernetes.list").read_text()
+
+    # After a reboot it needs no token, no download and no repository.
+    (worker.root / "var/lib/boatyard/prepared").write_text("an earlier start")
+    for path in (layout.JOIN, "program.pyz", "config.json"):
+        worker.s3.delete_object(Bucket="state", Key=f"p/{path}")
+    worker.boot()
+    assert worker.programs.calls("modprobe")
+    assert worker.programs.calls(("apt-get", "curl", "kubeadm")) == []
+
+
+def test_a_worker_is_never_newer_than_the_control_plane(worker):
+    worker.invite("v1.33.7")
+    worker.boot()
+    assert worker.installed("kubelet") == worker.installed("kubeadm") == "1.33.7-1.1"
+    ordered = ["1.9.0", "1.34.0-beta.2", "1.34.0-rc.1", "1.34.0", "1.34.9", "1.34.10"]
+    assert sorted(ordered[::-1], key=release_order) == ordered
+
+
+def test_a_failed_join_is_undone_and_a_missing_node_is_a_failure(worker):
+    worker.invite()
+    worker.programs.add("kubeadm", "[ $1 = reset ] || { echo no route >&2; exit 1; }")
+    assert "no route" in worker.boot(code=1)
+    assert worker.programs.calls()[-1] == "kubeadm reset --force"
+    worker.programs.add("kubeadm")
+    worker.programs.add("kubectl", "exit 1")
+    assert "register Node i-1" in worker.boot(code=1)
+    worker.programs.add("kubectl")
+    worker.boot()
+    assert worker.programs.calls(("kubeadm", "systemctl")) == []
+
+
+def test_a_changed_program_is_not_run(worker):
+    worker.publish("program.pyz", "print('changed')")
+    assert "does not have the SHA-256" in worker.boot(code=1)
+
+
+@pytest.mark.parametrize("first", [None, "mkswap", "mkfs.ext4"])
+def test_only_a_blank_device_is_formatted(tmp_path, monkeypatch, first):
+    """With the real wipefs, on a file."""
+    device, programs = tmp_path / "device", StandIns(tmp_path)
+    device.write_bytes(bytes(2**22))
+    if first:
+        subprocess.run([first, device], check=True, capture_output=True)
+    (programs.bin / "wipefs").unlink()
+    programs.add("mount", "exit")
+    monkeypatch.setenv("PATH", str(programs.bin), prepend=":")
+    system.mount_volume(str(device), tmp_path / "data")
+    with pytest.raises(system.NodeError, match="wipefs"):
+        system.mount_volume(str(tmp_path / "unreadable"), tmp_path / "data")
+    assert len(programs.calls("mkfs")) == (0 if first else 1)
+
+
+def containerd_files(cluster):
+    files = host.settings(*worker_of(spec_text(cluster)))["containerd"]["files"]
+    return {path.removeprefix("/etc/containerd/"): tomllib.loads(t) for path, t in files.items()}
+
+
+def test_containerd_configuration():
+    files = containerd_files(CLUSTER)
+    config = files["config.toml"]
+    runtime, images = (
+        config["plugins"][f"io.containerd.cri.v1.{n}"] for n in ("runtime", "images")
+    )
+    assert runtime["containerd"]["runtimes"]["runc"]["options"] == {"SystemdCgroup": True}
+    assert (runtime["enable_cdi"], images["max_concurrent_downloads"]) == (True, 9)
+    assert images["registry"] == {"config_path": "/etc/containerd/certs.d"}
+    assert (config["debug"], config["metrics"]) == ({"level": "warn"}, {"address": 'a"b'})
+    assert files["certs.d/_default/hosts.toml"]["host"]["https://m.example/v2/all"]["override_path"]
+
+    for old in ("version: 1.7.28", 'configAdditions: {plugins."io.containerd.grpc.v1.cri".a: b}'):
+        config = containerd_files(f"\n  containerd: {{{old}}}")["config.toml"]
+        assert (config["version"], *config["plugins"]) == (2, "io.containerd.grpc.v1.cri")
+    files = containerd_files('\n  containerd: {configOverride: "version = 2\\n[[a.b]]\\nc = 1"}')
+    assert files["config.toml"] == {"version": 2, "root": "/mnt/b", "a": {"b": [{"c": 1}]}}
+
+
+def test_a_hooks_words_stay_words():
+    _, box = host.settings(*worker_of(spec_text()))["hooks"]
+    assert box["unit"].endswith(
+        ' --env "A=b c" docker.io/library/busybox:latest box-service'
+        ' sh -c "echo \\x22$$A\\x22 5%%\\x0aUser=x" ";"\n'
+    )
+
+
+@pytest.mark.parametrize(
+    ("field", "message"),
+    [
+        ("packages: [--purge]", "NAME[=VERSION]"),
+        ("packages: [kubelet]", "boatyard installs this"),
+        ('sysctlParameters: ["a=1\\nb=2"]', "on one line"),
+        ("fileAssets: [{name: a, content: '!', isBase64: true}]", "not base64"),
+        ("fileAssets: [{content: a}]", "needs a path"),
+        ("fileAssets: [{path: a}]", "absolute path"),
+        ("hooks: [{name: ../a, manifest: a}]", "a unit's name"),
+        ("hooks: [{name: a}]", "either manifest or execContainer"),
+        ("containerd: {configOverride: '['}", "expected TOML"),
+        ("containerd: {configAdditions: {a b: c}}", "a TOML key"),
+    ],
+)
+def test_bad_values_are_refused(boatyard, tmp_path, field, message):
+    (tmp_path / "c.yaml").write_text(spec_text("", f"\n  {field}"))
+    assert message in boatyard("update", "cluster", "-f", str(tmp_path / "c.yaml"), code=1).err
+
+
+MERGE = """
+import json, sys
+from cloudinit.handlers.cloud_config import CloudConfigPartHandler
+from cloudinit.helpers import Paths
+handler = CloudConfigPartHandler(Paths({}))
+for part in json.load(sys.stdin):
+    handler.handle_part(None, "text/cloud-config", "part", part, None, {})
+print(json.dumps(handler.cloud_buf))
+"""
+
+
+@pytest.mark.slow
+def test_user_data_is_valid_and_adds_to_the_users_own(boatyard, aws, tmp_path):
+    aws.client("s3").create_bucket(Bucket="example-clusters")
+    own = {"runcmd": ["mine"], "write_files": [{"path": "/mine"}], "timezone": "UTC"}
+    part = {"name": "own", "type": "text/cloud-config"}
+    part["content"] = f"#cloud-config\n{json.dumps(own)}"
+    (tmp_path / "c.yaml").write_text(
+        spec_text(group=f"\n  additionalUserData: [{json.dumps(part)}]")
+    )
+    boatyard(
+        *("update", "cluster", "-f", str(tmp_path / "c.yaml")),
+        *("--target", "terraform", "--out", str(tmp_path / "out"), "--yes"),
+    )
+    (rendered,) = tmp_path.glob("out/data/*template_nodes*user_data*")
+    message = email.message_from_bytes(rendered.read_bytes())
+    parts = [each.get_payload(decode=True).decode() for each in message.get_payload()]
+    assert YAML().load(parts[-1]).keys() == {"merge_how", "write_files", "runcmd"}
+
+    def offline(*command, input=None):
+        return system.run("unshare", "--map-root-user", "--net", *command, input=input)
+
+    cloud_init = program("cloud-init")
+    (tmp_path / "ours.yaml").write_text(parts[-1])
+    assert "Valid" in offline(cloud_init, "schema", "--config-file", tmp_path / "ours.yaml")
+    python = cloud_init.parents[1] / "debian/cloud-init/venv/bin/python"
+    merged = json.loads(offline(python, "-c", MERGE, input=json.dumps(parts)))
+    assert (merged["timezone"], merged["runcmd"][0], len(merged["runcmd"])) == ("UTC", "mine", 3)
+    files = {each["path"]: each.get("content") for each in merged["write_files"]}
+    assert "/mine" in files
+    compile(files["/etc/boatyard/stub.py"], "stub.py", "exec")
+    assert json.loads(files["/etc/boatyard/boot.json"])["group"] == "nodes"
