@@ -8,6 +8,7 @@ from boatyard.node import helm, system
 from boatyard.node.addon_objects import DIGEST, Kubectl, Name, Object
 
 ONLY_IF_EMPTY = "boatyard.io/only-if-empty"
+AMENDS = "boatyard.io/amends-chart"
 RECORD = Name("", "ConfigMap", "kube-system", "boatyard-addons")
 
 _RELEASE = ("boatyard.io", "HelmRelease")
@@ -50,6 +51,11 @@ def _ensure(kubectl: Kubectl, name: Name, item: Object) -> None:
     live, metadata = kubectl.get(name), item["metadata"]
     if metadata.get("annotations", {}).get(ONLY_IF_EMPTY) == "true":
         _fill(kubectl, item, live)
+    elif metadata.get("annotations", {}).get(AMENDS) == "true":
+        # A few fields of what a chart made. With no label, it goes only with its release.
+        if not live or not helm.made(kubectl, live):
+            raise system.NodeError("no chart of ours has made this, so it was not amended")
+        kubectl.apply(item)
     elif live and not _digest_of(live):
         if _is_from_our_chart(kubectl, live):
             # It adds fields that the chart has no value for. The object stays the chart's.

@@ -71,6 +71,14 @@ def is_ours(kubectl: Kubectl, name: Name) -> bool:
     return latest is not None and DIGEST in latest["labels"]
 
 
+def made(kubectl: Kubectl, live: Object) -> bool:
+    """Whether the object belongs to a release of ours."""
+    metadata = live["metadata"]
+    release = metadata.get("annotations", {}).get("meta.helm.sh/release-name")
+    latest = release and _latest(kubectl, Name("", "", metadata["namespace"], release))
+    return bool(latest) and DIGEST in latest["labels"]
+
+
 def remove(kubectl: Kubectl, name: Name) -> None:
     if is_ours(kubectl, name):
         system.log(f"Removing {name}")

@@ -15,6 +15,7 @@ NODE_TO_CONTROL_PLANE = (
     *API,
     *("tcp:10250", "tcp:9100", "tcp:10249", "tcp:10257", "tcp:10259"),
     *("udp:4789", "udp:8472"),
+    *("tcp:4240", "tcp:5473"),  # Cilium's health checks, and Calico's Typha
 )
 NODE_PORTS = ("tcp:30000-32767", "udp:30000-32767")
 

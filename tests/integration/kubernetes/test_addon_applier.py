@@ -229,3 +229,18 @@ def test_helm_is_installed_only_with_the_right_checksum(repository, tmp_path):
 
     helm.install(url, hashlib.sha256(data).hexdigest(), target)
     assert (target.read_text(), target.stat().st_mode & 0o777) == ("program", 0o755)
+
+
+@pytest.mark.slow
+def test_an_amendment_outlives_an_upgrade_and_spares_a_strangers_chart(bench):
+    def amendment(name):
+        return bench.map(name, "", annotations={addons.AMENDS: "true"}) | {"data": {"more": "x"}}
+
+    subprocess.run(bench.helm_install("theirs"), check=True)
+    with pytest.raises(NodeError, match="theirs: no chart of ours"):
+        bench.apply(bench.release("one"), amendment("one"), amendment("theirs"))
+    bench.apply(bench.release("one", "2.0.0"))
+    assert {e["metadata"]["name"]: e["data"] for e in bench.api.list(MAPS, bench.namespace)} == {
+        "one": {"says": "2.0.0 default", "more": "x"},
+        "theirs": {"says": "2.0.0 default"},
+    }
