@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import tomllib
+from itertools import pairwise
 
 import pytest
 from ruamel.yaml import YAML
@@ -164,7 +165,7 @@ def test_a_worker_is_never_newer_than_the_control_plane(worker):
     worker.boot()
     assert worker.installed("kubelet") == worker.installed("kubeadm") == "1.33.7-1.1"
     ordered = ["1.9.0", "1.34.0-beta.2", "1.34.0-rc.1", "1.34.0", "1.34.9", "1.34.10"]
-    assert sorted(ordered[::-1], key=release_order) == ordered
+    assert all(release_order(a) < release_order(b) for a, b in pairwise(ordered))
 
 
 def test_a_failed_join_is_undone_and_a_missing_node_is_a_failure(worker):
