@@ -59,6 +59,7 @@ def test_roles_are_made_mended_and_pruned(aws, boatyard):
     assert {one for one in allowed(iam, NODES) if not one.startswith("ecr:")} == {
         "ec2:DescribeInstances",
         "ec2:DescribeRegions",
+        "s3:GetObject",
     }
     for statement in statements_of(iam, MASTERS):
         if "Condition" not in statement and "*" in statement["Resource"]:

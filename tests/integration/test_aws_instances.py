@@ -113,9 +113,10 @@ def test_groups_are_built_mended_and_deleted(cluster, aws):
     assert data["IamInstanceProfile"] == {"Name": NODES}
     [root] = data["BlockDeviceMappings"]
     assert (root["DeviceName"], root["Ebs"]["Encrypted"]) == ("/dev/sda1", True)
-    [part] = email.message_from_bytes(base64.b64decode(data["UserData"])).get_payload()
+    part, ours = email.message_from_bytes(base64.b64decode(data["UserData"])).get_payload()
     assert part.get_payload() == SCRIPT["content"]
-    assert "UserData" not in template(aws, CONTROL_PLANE)
+    assert ours.get_filename() == "boatyard.yaml"
+    assert b"stub.py" in base64.b64decode(template(aws, CONTROL_PLANE)["UserData"])
     assert (nodes["MaxInstanceLifetime"], nodes["LaunchTemplate"]["Version"]) == (172800, "$Latest")
     assert tags_of(nodes).items() >= {
         (f"{NODE_TEMPLATE}/label/pool", "blue"),

@@ -246,8 +246,9 @@ def test_the_firewall_is_built_mended_and_pruned_around_foreign_rules(cluster, a
     }
     assert rules(ec2, groups["masters"]) == {
         "masters -1 -1 -1",
-        "nodes tcp 1 2379",
-        "nodes tcp 2382 4000",
+        "nodes tcp 1 2378",
+        "nodes tcp 2382 2580",
+        "nodes tcp 2583 4001",
         "nodes tcp 4003 65535",
         "nodes udp 1 65535",
         "api-elb tcp 443 443",

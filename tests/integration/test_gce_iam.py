@@ -50,7 +50,7 @@ def project_bindings(google):
 
 def readers(google):
     return {
-        member: binding["condition"]["expression"]
+        (member, binding["condition"]["expression"])
         for binding in google.snapshot()["storage"][BUCKET]["bindings"]
         for member in binding["members"]
         if binding["role"] == VIEWER
@@ -66,7 +66,11 @@ def test_accounts_are_made_mended_and_pruned_beside_what_is_not_ours(google, boa
     made = accounts(google)
     control_plane, node = (f"serviceAccount:{made[n]['email']}" for n in ("control-plane", "node"))
     start = f'resource.name.startsWith("projects/_/buckets/{BUCKET}/objects/dev/boatyard/'
-    assert readers(google) == {control_plane: f'{start}")', node: f'{start}nodes/")'}
+    assert readers(google) == {
+        (control_plane, f'{start}control-plane/")'),
+        (control_plane, f'{start}nodes/")'),
+        (node, f'{start}nodes/")'),
+    }
     assert [binding for binding in project_bindings(google) if binding not in before] == [
         {"role": AGENT, "members": [control_plane, "user:a@example.com"]}
     ]
@@ -92,7 +96,7 @@ def test_accounts_are_made_mended_and_pruned_beside_what_is_not_ours(google, boa
     assert accounts(google) == made
 
     update(boatyard, "--yes", spec=OWN_ACCOUNT)
-    assert (accounts(google), readers(google), project_bindings(google)) == ({}, {}, before)
+    assert (accounts(google), readers(google), project_bindings(google)) == ({}, set(), before)
 
 
 def test_a_deleted_account_is_made_again_with_its_grants(google, boatyard):
@@ -101,10 +105,10 @@ def test_a_deleted_account_is_made_again_with_its_grants(google, boatyard):
     iam = google.client("iam").projects().serviceAccounts()
     iam.delete(name=accounts(google)["node"]["name"]).execute()
     update(boatyard, "--yes")
-    assert granted.items() < readers(google).items()
+    assert granted < readers(google)
     delete(boatyard)
     assert accounts(google) == {}
-    assert [member.partition(":")[0] for member in readers(google)] == ["deleted"]
+    assert [member.partition(":")[0] for member, _ in readers(google)] == ["deleted"]
 
 
 def test_accounts_are_deleted_even_without_a_ledger(google, boatyard):

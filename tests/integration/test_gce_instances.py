@@ -108,7 +108,7 @@ def test_groups_are_made_as_the_spec_says(cluster):
     assert nodes["tags"]["items"] == ["demo-example-com-k8s-io-role-node"]
     assert nodes["serviceAccounts"][0]["email"].startswith("node-demo-example-com@")
     assert nodes["labels"]["team"] == "boats"
-    assert "boatyard" not in str(nodes)
+    assert "boatyard.io/owner" not in str(nodes)
     assert "echo ${HOME}" in {i["key"]: i["value"] for i in nodes["metadata"]["items"]}["user-data"]
     assert [one["scheduling"]["provisioningModel"] for one in (nodes, control)] == [
         "SPOT",

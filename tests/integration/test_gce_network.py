@@ -144,7 +144,10 @@ def test_the_cluster_follows_its_spec_and_leaves_nothing(cluster, compute, recor
     subnets = by_name(compute.subnetworks(), **HERE)
     assert subnets["a-net-example-com"]["ipCidrRange"] == "10.1.0.0/19"
     assert "b-net-example-com" not in subnets
-    assert list(by_name(compute.addresses(), **HERE)) == [INTERNAL_API]
+    assert list(by_name(compute.addresses(), **HERE)) == [
+        INTERNAL_API,
+        "member-control-plane-net-example-com",
+    ]
     assert api_addresses(records) == [forwarding[INTERNAL_API]["IPAddress"]]
 
     cluster.delete()

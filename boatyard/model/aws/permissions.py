@@ -39,13 +39,13 @@ def worker_boot(b: Build) -> Iterator[Statement]:
 
 
 def control_plane_boot(b: Build) -> Iterator[Statement]:
-    bucket, prefix = members.location(b.spec)
     snapshots = f"{layout.SNAPSHOTS}*"
     yield allow("s3:GetObject", on=_objects(b, f"{layout.NODES}*", f"{layout.CONTROL_PLANE}*"))
     yield allow("s3:PutObject", on=_objects(b, layout.JOIN, snapshots))
     yield allow("s3:DeleteObject", on=_objects(b, snapshots))
-    in_snapshots = {"StringLike": {"s3:prefix": prefix + snapshots}}
-    yield allow("s3:ListBucket", on=_bucket(b, bucket), when=in_snapshots)
+    # For the snapshots. It is not limited to their prefix, since without it S3 answers 403 for a
+    # missing object, and a first boot must tell that there is no join token yet.
+    yield allow("s3:ListBucket", on=_bucket(b, members.location(b.spec)[0]))
     yield allow("ec2:DescribeNetworkInterfaces", "ec2:DescribeVolumes")
     # Each is checked against the instance too, and only the control plane's have this tag.
     own = owned(b.spec, {"aws:ResourceTag/k8s.io/role/control-plane": "1"})
