@@ -23,7 +23,8 @@ def arguments(scenario):
 
 
 def contents(folder):
-    files = (path for path in folder.rglob("*") if path.is_file())
+    """Without the boot program, whose hash is in the other files."""
+    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyz")
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
@@ -55,7 +56,7 @@ def test_terraform(boatyard, scenario, tmp_path):
     boatyard("update", "cluster", "-f", scenario / "cluster.yaml", *target, *arguments(scenario))
     if UPDATE:
         shutil.rmtree(scenario / "terraform", ignore_errors=True)
-        shutil.copytree(tmp_path, scenario / "terraform")
+        shutil.copytree(tmp_path, scenario / "terraform", ignore=shutil.ignore_patterns("*.pyz"))
     actual, expected = contents(tmp_path), contents(scenario / "terraform")
     assert actual["kubernetes.tf"].decode() == expected["kubernetes.tf"].decode(), STALE
     assert actual == expected, STALE
