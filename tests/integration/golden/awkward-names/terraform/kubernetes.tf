@@ -150,6 +150,10 @@ resource "aws_autoscaling_group" "control-plane-masters-1st-cluster-with-a-very-
     aws_iam_instance_profile.masters-1st-cluster-with-a-very-long-name-that-fits-none--ee0j9e,
     aws_iam_role.masters-1st-cluster-with-a-very-long-name-that-fits-none--ee0j9e,
     aws_iam_role_policy.masters-1st-cluster-with-a-very-long-name-that-fits-none--ee0j9e,
+    aws_route.route-0-0-0-0--0,
+    aws_route_table_association.prefix_1a-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com,
+    aws_s3_object.control-plane--members-json,
+    aws_s3_object.nodes--endpoint-json,
   ]
 
   launch_template {
@@ -266,6 +270,10 @@ resource "aws_autoscaling_group" "prefix_2nd-nodes-1st-cluster-with-a-very-long-
     aws_iam_role.nodes-1st-cluster-with-a-very-long-name-that-fits-none-of-ebl4fe,
     aws_iam_role_policy.additional-nodes-1st-cluster-with-a-very-long-name-that-fits-none-of-ebl4fe,
     aws_iam_role_policy.nodes-1st-cluster-with-a-very-long-name-that-fits-none-of-ebl4fe,
+    aws_route.route-0-0-0-0--0,
+    aws_route_table_association.prefix_1a-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com,
+    aws_s3_object.control-plane--members-json,
+    aws_s3_object.nodes--endpoint-json,
   ]
 
   launch_template {
@@ -635,7 +643,40 @@ resource "aws_iam_role_policy" "masters-1st-cluster-with-a-very-long-name-that-f
   policy = jsonencode({
     Statement = [
       {
-        Action = ["autoscaling:CompleteLifecycleAction"]
+        Action = [
+          "autoscaling:CompleteLifecycleAction",
+          "ec2:AttachVolume",
+          "ec2:AuthorizeSecurityGroupIngress",
+          "ec2:CreateRoute",
+          "ec2:DeleteRoute",
+          "ec2:DeleteSecurityGroup",
+          "ec2:DetachVolume",
+          "ec2:ModifyInstanceAttribute",
+          "ec2:ModifyVolume",
+          "ec2:RevokeSecurityGroupIngress",
+          "elasticloadbalancing:AddTags",
+          "elasticloadbalancing:ApplySecurityGroupsToLoadBalancer",
+          "elasticloadbalancing:AttachLoadBalancerToSubnets",
+          "elasticloadbalancing:ConfigureHealthCheck",
+          "elasticloadbalancing:CreateListener",
+          "elasticloadbalancing:CreateLoadBalancerListeners",
+          "elasticloadbalancing:CreateLoadBalancerPolicy",
+          "elasticloadbalancing:DeleteListener",
+          "elasticloadbalancing:DeleteLoadBalancer",
+          "elasticloadbalancing:DeleteLoadBalancerListeners",
+          "elasticloadbalancing:DeleteTargetGroup",
+          "elasticloadbalancing:DeregisterInstancesFromLoadBalancer",
+          "elasticloadbalancing:DeregisterTargets",
+          "elasticloadbalancing:DetachLoadBalancerFromSubnets",
+          "elasticloadbalancing:ModifyListener",
+          "elasticloadbalancing:ModifyLoadBalancerAttributes",
+          "elasticloadbalancing:ModifyTargetGroup",
+          "elasticloadbalancing:ModifyTargetGroupAttributes",
+          "elasticloadbalancing:RegisterInstancesWithLoadBalancer",
+          "elasticloadbalancing:RegisterTargets",
+          "elasticloadbalancing:SetLoadBalancerPoliciesForBackendServer",
+          "elasticloadbalancing:SetLoadBalancerPoliciesOfListener",
+        ]
         Condition = {
           StringEquals = {
             "aws:ResourceTag/kubernetes.io/cluster/1st-cluster-with-a-very-long-name.that-fits-none-of-the-limits.example.com" = ["owned"]
@@ -648,32 +689,34 @@ resource "aws_iam_role_policy" "masters-1st-cluster-with-a-very-long-name-that-f
         Action = [
           "autoscaling:DescribeAutoScalingInstances",
           "autoscaling:DescribeTags",
+          "ec2:DescribeAvailabilityZones",
+          "ec2:DescribeInstanceTopology",
           "ec2:DescribeInstances",
+          "ec2:DescribeRouteTables",
+          "ec2:DescribeSecurityGroups",
+          "ec2:DescribeSnapshots",
+          "ec2:DescribeSubnets",
+          "ec2:DescribeTags",
+          "ec2:DescribeVolumeStatus",
+          "ec2:DescribeVolumes",
+          "ec2:DescribeVolumesModifications",
+          "ec2:DescribeVpcs",
+          "elasticloadbalancing:DescribeListeners",
+          "elasticloadbalancing:DescribeLoadBalancerAttributes",
+          "elasticloadbalancing:DescribeLoadBalancerPolicies",
+          "elasticloadbalancing:DescribeLoadBalancers",
+          "elasticloadbalancing:DescribeTargetGroupAttributes",
+          "elasticloadbalancing:DescribeTargetGroups",
+          "elasticloadbalancing:DescribeTargetHealth",
         ]
         Effect   = "Allow"
         Resource = ["*"]
       },
       {
-        Action = ["ec2:AttachVolume", "ec2:DetachVolume", "ec2:ModifyVolume"]
+        Action = ["ec2:AttachNetworkInterface", "ec2:AttachVolume"]
         Condition = {
           StringEquals = {
-            "aws:ResourceTag/kubernetes.io/cluster/1st-cluster-with-a-very-long-name.that-fits-none-of-the-limits.example.com" = ["owned"]
-          }
-        }
-        Effect   = "Allow"
-        Resource = ["*"]
-      },
-      {
-        Action = [
-          "ec2:AuthorizeSecurityGroupIngress",
-          "ec2:CreateRoute",
-          "ec2:DeleteRoute",
-          "ec2:DeleteSecurityGroup",
-          "ec2:ModifyInstanceAttribute",
-          "ec2:RevokeSecurityGroupIngress",
-        ]
-        Condition = {
-          StringEquals = {
+            "aws:ResourceTag/k8s.io/role/control-plane"                                                                        = ["1"]
             "aws:ResourceTag/kubernetes.io/cluster/1st-cluster-with-a-very-long-name.that-fits-none-of-the-limits.example.com" = ["owned"]
           }
         }
@@ -772,66 +815,12 @@ resource "aws_iam_role_policy" "masters-1st-cluster-with-a-very-long-name-that-f
         Resource = ["*"]
       },
       {
-        Action = [
-          "ec2:DescribeAvailabilityZones",
-          "ec2:DescribeInstanceTopology",
-          "ec2:DescribeInstances",
-          "ec2:DescribeRouteTables",
-          "ec2:DescribeSecurityGroups",
-          "ec2:DescribeSubnets",
-          "ec2:DescribeVpcs",
-        ]
-        Effect   = "Allow"
-        Resource = ["*"]
-      },
-      {
-        Action = [
-          "ec2:DescribeAvailabilityZones",
-          "ec2:DescribeInstances",
-          "ec2:DescribeSnapshots",
-          "ec2:DescribeTags",
-          "ec2:DescribeVolumeStatus",
-          "ec2:DescribeVolumes",
-          "ec2:DescribeVolumesModifications",
-        ]
-        Effect   = "Allow"
-        Resource = ["*"]
-      },
-      {
         Action   = ["ec2:DescribeInstances", "ec2:DescribeRegions"]
         Effect   = "Allow"
         Resource = ["*"]
       },
       {
-        Action = [
-          "elasticloadbalancing:AddTags",
-          "elasticloadbalancing:ApplySecurityGroupsToLoadBalancer",
-          "elasticloadbalancing:AttachLoadBalancerToSubnets",
-          "elasticloadbalancing:ConfigureHealthCheck",
-          "elasticloadbalancing:CreateListener",
-          "elasticloadbalancing:CreateLoadBalancerListeners",
-          "elasticloadbalancing:CreateLoadBalancerPolicy",
-          "elasticloadbalancing:DeleteListener",
-          "elasticloadbalancing:DeleteLoadBalancer",
-          "elasticloadbalancing:DeleteLoadBalancerListeners",
-          "elasticloadbalancing:DeleteTargetGroup",
-          "elasticloadbalancing:DeregisterInstancesFromLoadBalancer",
-          "elasticloadbalancing:DeregisterTargets",
-          "elasticloadbalancing:DetachLoadBalancerFromSubnets",
-          "elasticloadbalancing:ModifyListener",
-          "elasticloadbalancing:ModifyLoadBalancerAttributes",
-          "elasticloadbalancing:ModifyTargetGroup",
-          "elasticloadbalancing:ModifyTargetGroupAttributes",
-          "elasticloadbalancing:RegisterInstancesWithLoadBalancer",
-          "elasticloadbalancing:RegisterTargets",
-          "elasticloadbalancing:SetLoadBalancerPoliciesForBackendServer",
-          "elasticloadbalancing:SetLoadBalancerPoliciesOfListener",
-        ]
-        Condition = {
-          StringEquals = {
-            "aws:ResourceTag/kubernetes.io/cluster/1st-cluster-with-a-very-long-name.that-fits-none-of-the-limits.example.com" = ["owned"]
-          }
-        }
+        Action   = ["ec2:DescribeNetworkInterfaces", "ec2:DescribeVolumes"]
         Effect   = "Allow"
         Resource = ["*"]
       },
@@ -860,19 +849,6 @@ resource "aws_iam_role_policy" "masters-1st-cluster-with-a-very-long-name-that-f
         Resource = ["*"]
       },
       {
-        Action = [
-          "elasticloadbalancing:DescribeListeners",
-          "elasticloadbalancing:DescribeLoadBalancerAttributes",
-          "elasticloadbalancing:DescribeLoadBalancerPolicies",
-          "elasticloadbalancing:DescribeLoadBalancers",
-          "elasticloadbalancing:DescribeTargetGroupAttributes",
-          "elasticloadbalancing:DescribeTargetGroups",
-          "elasticloadbalancing:DescribeTargetHealth",
-        ]
-        Effect   = "Allow"
-        Resource = ["*"]
-      },
-      {
         Action = ["iam:CreateServiceLinkedRole"]
         Condition = {
           StringEquals = {
@@ -881,6 +857,32 @@ resource "aws_iam_role_policy" "masters-1st-cluster-with-a-very-long-name-that-f
         }
         Effect   = "Allow"
         Resource = ["*"]
+      },
+      {
+        Action   = ["s3:DeleteObject"]
+        Effect   = "Allow"
+        Resource = ["arn:aws:s3:::example-clusters/awkward/boatyard/control-plane/snapshots/*"]
+      },
+      {
+        Action = ["s3:GetObject"]
+        Effect = "Allow"
+        Resource = [
+          "arn:aws:s3:::example-clusters/awkward/boatyard/control-plane/*",
+          "arn:aws:s3:::example-clusters/awkward/boatyard/nodes/*",
+        ]
+      },
+      {
+        Action   = ["s3:ListBucket"]
+        Effect   = "Allow"
+        Resource = ["arn:aws:s3:::example-clusters"]
+      },
+      {
+        Action = ["s3:PutObject"]
+        Effect = "Allow"
+        Resource = [
+          "arn:aws:s3:::example-clusters/awkward/boatyard/control-plane/snapshots/*",
+          "arn:aws:s3:::example-clusters/awkward/boatyard/nodes/join.json",
+        ]
       },
       {
         Action   = ["sqs:DeleteMessage", "sqs:ReceiveMessage"]
@@ -902,6 +904,11 @@ resource "aws_iam_role_policy" "nodes-1st-cluster-with-a-very-long-name-that-fit
         Action   = ["ec2:DescribeInstances", "ec2:DescribeRegions"]
         Effect   = "Allow"
         Resource = ["*"]
+      },
+      {
+        Action   = ["s3:GetObject"]
+        Effect   = "Allow"
+        Resource = ["arn:aws:s3:::example-clusters/awkward/boatyard/nodes/*"]
       },
     ]
     Version = "2012-10-17"
@@ -928,6 +935,7 @@ resource "aws_launch_template" "control-plane-masters-1st-cluster-with-a-very-lo
   description   = "${data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.id} on ${data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.root_device_name} from 099720109477/ubuntu/images/hvm-ssd-gp3/ubuntu-resolute-26.04-amd64-server-*"
   image_id      = data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.id
   instance_type = "t3.medium"
+  user_data     = filebase64("${path.module}/data/aws_launch_template_control-plane.masters.1st-cluster-with-a-very-long-name.that-fits-none-of-the-limits.example.com_user_data")
 
   tags = {
     "$${key}"                                                                                               = "$${upper(\"value\")} \u0024$${too}"
@@ -945,6 +953,11 @@ resource "aws_launch_template" "control-plane-masters-1st-cluster-with-a-very-lo
     "kubernetes.io/cluster/1st-cluster-with-a-very-long-name.that-fits-none-of-the-limits.example.com"      = "owned"
     "say \"hi\""                                                                                            = "back\\slash\nsecond line [bold]é"
   }
+
+  depends_on = [
+    aws_s3_object.control-plane--boot--ee85b8f6fda58134-config-json,
+    aws_s3_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+  ]
 
   block_device_mappings {
     device_name = data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.root_device_name
@@ -1040,6 +1053,11 @@ resource "aws_launch_template" "prefix_2nd-nodes-1st-cluster-with-a-very-long-na
     "kubernetes.io/cluster/1st-cluster-with-a-very-long-name.that-fits-none-of-the-limits.example.com" = "owned"
     "say \"hi\""                                                                                       = "back\\slash\nsecond line [bold]é"
   }
+
+  depends_on = [
+    aws_s3_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+    aws_s3_object.nodes--boot--bde7869c038b0ec5-config-json,
+  ]
 
   block_device_mappings {
     device_name = data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.root_device_name
@@ -1174,6 +1192,24 @@ resource "aws_lb_target_group" "tcp-1st-cluster-with-a-ve-0o61co" {
   }
 }
 
+resource "aws_network_interface" "control-plane-masters-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com" {
+  subnet_id       = aws_subnet.prefix_1a-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com.id
+  security_groups = [aws_security_group.masters-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com.id]
+
+  tags = {
+    "$${key}"                                                                                          = "$${upper(\"value\")} \u0024$${too}"
+    "KubernetesCluster"                                                                                = "1st-cluster-with-a-very-long-name.that-fits-none-of-the-limits.example.com"
+    "Name"                                                                                             = "control-plane.masters.1st-cluster-with-a-very-long-name.that-fits-none-of-the-limits.example.com"
+    "boatyard.io/cluster/1st-cluster-with-a-very-long-name.that-fits-none-of-the-limits.example.com"   = "control-plane.masters.1st-cluster-with-a-very-long-name.that-fits-none-of-the-limits.example.com"
+    "boatyard.io/owner"                                                                                = "27b9a8a8438e2fed"
+    "directive"                                                                                        = "%%{ if true }yes%%{ endif }"
+    "k8s.io/role/control-plane"                                                                        = "1"
+    "k8s.io/role/master"                                                                               = "1"
+    "kubernetes.io/cluster/1st-cluster-with-a-very-long-name.that-fits-none-of-the-limits.example.com" = "owned"
+    "say \"hi\""                                                                                       = "back\\slash\nsecond line [bold]é"
+  }
+}
+
 resource "aws_route" "route-0-0-0-0--0" {
   route_table_id         = aws_route_table.prefix_1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com.id
   destination_cidr_block = "0.0.0.0/0"
@@ -1229,6 +1265,302 @@ resource "aws_route_table" "prefix_1st-cluster-with-a-very-long-name-that-fits-n
 resource "aws_route_table_association" "prefix_1a-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com" {
   subnet_id      = aws_subnet.prefix_1a-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com.id
   route_table_id = aws_route_table.prefix_1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com.id
+}
+
+resource "aws_s3_object" "control-plane--addons-json" {
+  bucket = "example-clusters"
+  key    = "awkward/boatyard/control-plane/addons.json"
+
+  content = join("\n", [
+    "[",
+    "  {",
+    "    \"apiVersion\": \"boatyard.io/v1\",",
+    "    \"kind\": \"HelmRelease\",",
+    "    \"metadata\": {",
+    "      \"name\": \"aws-cloud-controller-manager\",",
+    "      \"namespace\": \"kube-system\"",
+    "    },",
+    "    \"spec\": {",
+    "      \"chart\": \"aws-cloud-controller-manager\",",
+    "      \"repository\": \"https://kubernetes.github.io/cloud-provider-aws\",",
+    "      \"values\": {",
+    "        \"args\": [",
+    "          \"--cloud-provider=aws\",",
+    "          \"--cluster-name=1st-cluster-with-a-very-long-name.that-fits-none-of-the-limits.example.com\",",
+    "          \"--configure-cloud-routes=false\",",
+    "          \"--v=2\"",
+    "        ],",
+    "        \"env\": [",
+    "          {",
+    "            \"name\": \"KUBERNETES_SERVICE_HOST\",",
+    "            \"value\": \"127.0.0.1\"",
+    "          },",
+    "          {",
+    "            \"name\": \"KUBERNETES_SERVICE_PORT\",",
+    "            \"value\": \"443\"",
+    "          }",
+    "        ],",
+    "        \"hostNetworking\": true,",
+    "        \"image\": {",
+    "          \"tag\": \"v1.34.0\"",
+    "        },",
+    "        \"nodeSelector\": {",
+    "          \"node-role.kubernetes.io/control-plane\": \"\"",
+    "        },",
+    "        \"tolerations\": [",
+    "          {",
+    "            \"key\": \"node-role.kubernetes.io/control-plane\",",
+    "            \"operator\": \"Exists\"",
+    "          },",
+    "          {",
+    "            \"key\": \"node.cloudprovider.kubernetes.io/uninitialized\",",
+    "            \"operator\": \"Exists\"",
+    "          },",
+    "          {",
+    "            \"key\": \"node.kubernetes.io/not-ready\",",
+    "            \"operator\": \"Exists\"",
+    "          },",
+    "          {",
+    "            \"key\": \"node.kubernetes.io/network-unavailable\",",
+    "            \"operator\": \"Exists\"",
+    "          },",
+    "          {",
+    "            \"key\": \"node.cilium.io/agent-not-ready\",",
+    "            \"operator\": \"Exists\"",
+    "          }",
+    "        ]",
+    "      },",
+    "      \"version\": \"0.0.10\"",
+    "    }",
+    "  },",
+    "  {",
+    "    \"apiVersion\": \"boatyard.io/v1\",",
+    "    \"kind\": \"HelmRelease\",",
+    "    \"metadata\": {",
+    "      \"name\": \"aws-ebs-csi-driver\",",
+    "      \"namespace\": \"kube-system\"",
+    "    },",
+    "    \"spec\": {",
+    "      \"chart\": \"aws-ebs-csi-driver\",",
+    "      \"repository\": \"https://kubernetes-sigs.github.io/aws-ebs-csi-driver\",",
+    "      \"values\": {",
+    "        \"controller\": {",
+    "          \"extraVolumeTags\": {",
+    "            \"$${key}\": \"$${upper(\\\"value\\\")} \u0024$${too}\",",
+    "            \"directive\": \"%%{ if true }yes%%{ endif }\",",
+    "            \"say \\\"hi\\\"\": \"back\\\\slash\\nsecond line [bold]\\u00e9\"",
+    "          },",
+    "          \"k8sTagClusterId\": \"1st-cluster-with-a-very-long-name.that-fits-none-of-the-limits.example.com\",",
+    "          \"nodeSelector\": {",
+    "            \"node-role.kubernetes.io/control-plane\": \"\"",
+    "          },",
+    "          \"region\": \"us-east-1\",",
+    "          \"replicaCount\": 1,",
+    "          \"tolerations\": [",
+    "            {",
+    "              \"key\": \"node-role.kubernetes.io/control-plane\",",
+    "              \"operator\": \"Exists\"",
+    "            }",
+    "          ],",
+    "          \"updateStrategy\": {",
+    "            \"rollingUpdate\": {",
+    "              \"maxSurge\": 0,",
+    "              \"maxUnavailable\": 1",
+    "            },",
+    "            \"type\": \"RollingUpdate\"",
+    "          }",
+    "        }",
+    "      },",
+    "      \"version\": \"2.52.0\"",
+    "    }",
+    "  },",
+    "  {",
+    "    \"apiVersion\": \"apps/v1\",",
+    "    \"kind\": \"Deployment\",",
+    "    \"metadata\": {",
+    "      \"annotations\": {",
+    "        \"boatyard.io/amends-chart\": \"true\"",
+    "      },",
+    "      \"name\": \"ebs-csi-controller\",",
+    "      \"namespace\": \"kube-system\"",
+    "    },",
+    "    \"spec\": {",
+    "      \"template\": {",
+    "        \"spec\": {",
+    "          \"hostNetwork\": true",
+    "        }",
+    "      }",
+    "    }",
+    "  },",
+    "  {",
+    "    \"allowVolumeExpansion\": true,",
+    "    \"apiVersion\": \"storage.k8s.io/v1\",",
+    "    \"kind\": \"StorageClass\",",
+    "    \"metadata\": {",
+    "      \"annotations\": {",
+    "        \"storageclass.kubernetes.io/is-default-class\": \"true\"",
+    "      },",
+    "      \"name\": \"gp3\"",
+    "    },",
+    "    \"parameters\": {",
+    "      \"encrypted\": \"true\",",
+    "      \"type\": \"gp3\"",
+    "    },",
+    "    \"provisioner\": \"ebs.csi.aws.com\",",
+    "    \"volumeBindingMode\": \"WaitForFirstConsumer\"",
+    "  },",
+    "  {",
+    "    \"apiVersion\": \"boatyard.io/v1\",",
+    "    \"kind\": \"HelmRelease\",",
+    "    \"metadata\": {",
+    "      \"name\": \"aws-node-termination-handler\",",
+    "      \"namespace\": \"kube-system\"",
+    "    },",
+    "    \"spec\": {",
+    "      \"chart\": \"aws-node-termination-handler\",",
+    "      \"repository\": \"oci://public.ecr.aws/aws-ec2/helm\",",
+    "      \"values\": {",
+    "        \"awsRegion\": \"us-east-1\",",
+    "        \"enableSqsTerminationDraining\": true,",
+    "        \"excludeFromLoadBalancers\": true,",
+    "        \"fullnameOverride\": \"aws-node-termination-handler\",",
+    "        \"managedTag\": \"aws-node-termination-handler/managed\",",
+    "        \"nodeSelector\": {",
+    "          \"node-role.kubernetes.io/control-plane\": \"\"",
+    "        },",
+    "        \"probes\": {",
+    "          \"httpGet\": {",
+    "            \"port\": 8086",
+    "          }",
+    "        },",
+    "        \"queueURL\": \"https://sqs.us-east-1.amazonaws.com/${data.aws_caller_identity.current.account_id}/1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com-nth\",",
+    "        \"replicas\": 1,",
+    "        \"serviceAccount\": {",
+    "          \"name\": \"aws-node-termination-handler\"",
+    "        },",
+    "        \"strategy\": {",
+    "          \"rollingUpdate\": {",
+    "            \"maxSurge\": 0,",
+    "            \"maxUnavailable\": 1",
+    "          },",
+    "          \"type\": \"RollingUpdate\"",
+    "        },",
+    "        \"tolerations\": [",
+    "          {",
+    "            \"key\": \"node-role.kubernetes.io/control-plane\",",
+    "            \"operator\": \"Exists\"",
+    "          }",
+    "        ],",
+    "        \"useProviderId\": true",
+    "      },",
+    "      \"version\": \"0.27.1\"",
+    "    }",
+    "  },",
+    "  {",
+    "    \"apiVersion\": \"apps/v1\",",
+    "    \"kind\": \"Deployment\",",
+    "    \"metadata\": {",
+    "      \"annotations\": {",
+    "        \"boatyard.io/amends-chart\": \"true\"",
+    "      },",
+    "      \"name\": \"aws-node-termination-handler\",",
+    "      \"namespace\": \"kube-system\"",
+    "    },",
+    "    \"spec\": {",
+    "      \"template\": {",
+    "        \"spec\": {",
+    "          \"hostNetwork\": true",
+    "        }",
+    "      }",
+    "    }",
+    "  }",
+    "]",
+    "",
+  ])
+}
+
+resource "aws_s3_object" "control-plane--boot--ee85b8f6fda58134-config-json" {
+  bucket = "example-clusters"
+  key    = "awkward/boatyard/control-plane/boot/ee85b8f6fda58134-config.json"
+  source = "${path.module}/data/control-plane_boot_ee85b8f6fda58134-config.json"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "aws_s3_object" "control-plane--groups-json" {
+  bucket  = "example-clusters"
+  key     = "awkward/boatyard/control-plane/groups.json"
+  content = file("${path.module}/data/control-plane_groups.json")
+}
+
+resource "aws_s3_object" "control-plane--members-json" {
+  bucket = "example-clusters"
+  key    = "awkward/boatyard/control-plane/members.json"
+
+  content = join("\n", [
+    "{",
+    "  \"control-plane\": {",
+    "    \"address\": \"${aws_network_interface.control-plane-masters-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com.private_ip}\",",
+    "    \"cidr\": \"10.10.0.0/20\",",
+    "    \"interface\": \"${aws_network_interface.control-plane-masters-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com.id}\",",
+    "    \"volumes\": {",
+    "      \"events\": \"${aws_ebs_volume.a-etcd-events-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com.id}\",",
+    "      \"main\": \"${aws_ebs_volume.a-etcd-main-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com.id}\"",
+    "    }",
+    "  },",
+    "  \"dns\": null",
+    "}",
+    "",
+  ])
+}
+
+resource "aws_s3_object" "control-plane--version-json" {
+  bucket  = "example-clusters"
+  key     = "awkward/boatyard/control-plane/version.json"
+  content = "{\"kubernetesVersion\": \"1.34.3\"}\n"
+}
+
+resource "aws_s3_object" "nodes--boot--879c52e4c6a5a93e-program-pyz" {
+  bucket = "example-clusters"
+  key    = "awkward/boatyard/nodes/boot/879c52e4c6a5a93e-program.pyz"
+  source = "${path.module}/data/nodes_boot_879c52e4c6a5a93e-program.pyz"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "aws_s3_object" "nodes--boot--bde7869c038b0ec5-config-json" {
+  bucket = "example-clusters"
+  key    = "awkward/boatyard/nodes/boot/bde7869c038b0ec5-config.json"
+  source = "${path.module}/data/nodes_boot_bde7869c038b0ec5-config.json"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "aws_s3_object" "nodes--endpoint-json" {
+  bucket = "example-clusters"
+  key    = "awkward/boatyard/nodes/endpoint.json"
+
+  content = join("\n", [
+    "{",
+    "  \"addresses\": [",
+    "    \"${aws_network_interface.control-plane-masters-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com.private_ip}\"",
+    "  ],",
+    "  \"host\": \"api.internal.1st-cluster-with-a-very-long-name.that-fits-none-of-the-limits.example.com\",",
+    "  \"names\": [",
+    "    \"api.1st-cluster-with-a-very-long-name.that-fits-none-of-the-limits.example.com\",",
+    "    \"api.internal.1st-cluster-with-a-very-long-name.that-fits-none-of-the-limits.example.com\",",
+    "    \"${aws_lb.api-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com.dns_name}\"",
+    "  ],",
+    "  \"public\": \"api.1st-cluster-with-a-very-long-name.that-fits-none-of-the-limits.example.com\"",
+    "}",
+    "",
+  ])
 }
 
 resource "aws_security_group" "api-elb-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com" {
@@ -1372,21 +1704,30 @@ resource "aws_security_group_rule" "from-nodes-1st-cluster-with-a-very-long-name
   source_security_group_id = aws_security_group.nodes-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com.id
 }
 
-resource "aws_security_group_rule" "from-nodes-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com-ingress-tcp-1to2379-masters-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com" {
+resource "aws_security_group_rule" "from-nodes-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com-ingress-tcp-1to2378-masters-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com" {
   security_group_id        = aws_security_group.masters-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com.id
   type                     = "ingress"
   protocol                 = "tcp"
   from_port                = 1
-  to_port                  = 2379
+  to_port                  = 2378
   source_security_group_id = aws_security_group.nodes-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com.id
 }
 
-resource "aws_security_group_rule" "from-nodes-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com-ingress-tcp-2382to4000-masters-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com" {
+resource "aws_security_group_rule" "from-nodes-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com-ingress-tcp-2382to2580-masters-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com" {
   security_group_id        = aws_security_group.masters-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com.id
   type                     = "ingress"
   protocol                 = "tcp"
   from_port                = 2382
-  to_port                  = 4000
+  to_port                  = 2580
+  source_security_group_id = aws_security_group.nodes-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com.id
+}
+
+resource "aws_security_group_rule" "from-nodes-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com-ingress-tcp-2583to4001-masters-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com" {
+  security_group_id        = aws_security_group.masters-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com.id
+  type                     = "ingress"
+  protocol                 = "tcp"
+  from_port                = 2583
+  to_port                  = 4001
   source_security_group_id = aws_security_group.nodes-1st-cluster-with-a-very-long-name-that-fits-none-of-the-limits-example-com.id
 }
 

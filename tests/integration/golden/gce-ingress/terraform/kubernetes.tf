@@ -56,6 +56,16 @@ resource "google_compute_address" "api-us-central1-blue-example-com" {
   purpose      = "SHARED_LOADBALANCER_VIP"
 }
 
+resource "google_compute_address" "member-control-plane-blue-example-com" {
+  name         = "member-control-plane-blue-example-com"
+  description  = "boatyard.io/owner=166e16a2dbe40e3f"
+  project      = "example-project"
+  region       = "us-central1"
+  address_type = "INTERNAL"
+  subnetwork   = google_compute_subnetwork.us-central1-blue-example-com.id
+  purpose      = "GCE_ENDPOINT"
+}
+
 resource "google_compute_backend_service" "k8s-be-30080--166e16a2dbe40e3f" {
   name                  = "k8s-be-30080--166e16a2dbe40e3f"
   description           = "boatyard.io/owner=166e16a2dbe40e3f"
@@ -312,7 +322,17 @@ resource "google_compute_firewall" "node-to-master-blue-example-com" {
 
   allow {
     protocol = "tcp"
+    ports    = ["4240"]
+  }
+
+  allow {
+    protocol = "tcp"
     ports    = ["443"]
+  }
+
+  allow {
+    protocol = "tcp"
+    ports    = ["5473"]
   }
 
   allow {
@@ -492,6 +512,12 @@ resource "google_compute_instance_group_manager" "a-control-plane-blue-example-c
     google_project_iam_member.serviceaccount-control-plane,
     google_service_account.control-plane,
     google_storage_bucket_iam_member.serviceaccount-control-plane,
+    google_storage_bucket_iam_member.serviceaccount-control-plane-join,
+    google_storage_bucket_iam_member.serviceaccount-control-plane-list,
+    google_storage_bucket_iam_member.serviceaccount-control-plane-nodes,
+    google_storage_bucket_iam_member.serviceaccount-control-plane-snapshots,
+    google_storage_bucket_object.control-plane--members-json,
+    google_storage_bucket_object.nodes--endpoint-json,
   ]
 
   version {
@@ -521,6 +547,8 @@ resource "google_compute_instance_group_manager" "a-nodes-blue-example-com" {
   depends_on = [
     google_service_account.node,
     google_storage_bucket_iam_member.serviceaccount-node,
+    google_storage_bucket_object.control-plane--members-json,
+    google_storage_bucket_object.nodes--endpoint-json,
   ]
 
   version {
@@ -550,6 +578,8 @@ resource "google_compute_instance_group_manager" "b-nodes-blue-example-com" {
   depends_on = [
     google_service_account.node,
     google_storage_bucket_iam_member.serviceaccount-node,
+    google_storage_bucket_object.control-plane--members-json,
+    google_storage_bucket_object.nodes--endpoint-json,
   ]
 
   version {
@@ -614,7 +644,13 @@ resource "google_compute_instance_template" "control-plane-blue-example-com" {
   metadata = {
     "cluster-name"                    = "blue.example.com"
     "kops-k8s-io-instance-group-name" = "control-plane"
+    "user-data"                       = file("${path.module}/data/google_compute_instance_template_control-plane-blue-example-com_metadata_user-data")
   }
+
+  depends_on = [
+    google_storage_bucket_object.control-plane--boot--06b285016cbf7ba0-config-json,
+    google_storage_bucket_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+  ]
 
   disk {
     boot         = true
@@ -627,6 +663,7 @@ resource "google_compute_instance_template" "control-plane-blue-example-com" {
 
   network_interface {
     subnetwork = google_compute_subnetwork.us-central1-blue-example-com.id
+    network_ip = google_compute_address.member-control-plane-blue-example-com.address
 
     access_config {}
   }
@@ -636,10 +673,9 @@ resource "google_compute_instance_template" "control-plane-blue-example-com" {
 
     scopes = [
       "https://www.googleapis.com/auth/compute",
-      "https://www.googleapis.com/auth/devstorage.read_only",
+      "https://www.googleapis.com/auth/devstorage.read_write",
       "https://www.googleapis.com/auth/logging.write",
       "https://www.googleapis.com/auth/monitoring",
-      "https://www.googleapis.com/auth/ndev.clouddns.readwrite",
     ]
   }
 
@@ -678,7 +714,13 @@ resource "google_compute_instance_template" "nodes-blue-example-com" {
   metadata = {
     "cluster-name"                    = "blue.example.com"
     "kops-k8s-io-instance-group-name" = "nodes"
+    "user-data"                       = file("${path.module}/data/google_compute_instance_template_nodes-blue-example-com_metadata_user-data")
   }
+
+  depends_on = [
+    google_storage_bucket_object.nodes--boot--520d27e71ee00c1b-config-json,
+    google_storage_bucket_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+  ]
 
   disk {
     boot         = true
@@ -838,7 +880,51 @@ resource "google_storage_bucket_iam_member" "serviceaccount-control-plane" {
 
   condition {
     title      = "boatyard"
-    expression = "resource.name.startsWith(\"projects/_/buckets/example-clusters/objects/blue.example.com/boatyard/\")"
+    expression = "resource.name.startsWith(\"projects/_/buckets/example-clusters/objects/blue.example.com/boatyard/control-plane/\")"
+  }
+}
+
+resource "google_storage_bucket_iam_member" "serviceaccount-control-plane-join" {
+  bucket = "example-clusters"
+  role   = "roles/storage.objectUser"
+  member = "serviceAccount:${google_service_account.control-plane.email}"
+
+  condition {
+    title      = "boatyard"
+    expression = "resource.name.startsWith(\"projects/_/buckets/example-clusters/objects/blue.example.com/boatyard/nodes/join.json\")"
+  }
+}
+
+resource "google_storage_bucket_iam_member" "serviceaccount-control-plane-list" {
+  bucket = "example-clusters"
+  role   = "roles/storage.legacyBucketReader"
+  member = "serviceAccount:${google_service_account.control-plane.email}"
+
+  condition {
+    title      = "boatyard"
+    expression = "resource.name == \"projects/_/buckets/example-clusters\""
+  }
+}
+
+resource "google_storage_bucket_iam_member" "serviceaccount-control-plane-nodes" {
+  bucket = "example-clusters"
+  role   = "roles/storage.objectViewer"
+  member = "serviceAccount:${google_service_account.control-plane.email}"
+
+  condition {
+    title      = "boatyard"
+    expression = "resource.name.startsWith(\"projects/_/buckets/example-clusters/objects/blue.example.com/boatyard/nodes/\")"
+  }
+}
+
+resource "google_storage_bucket_iam_member" "serviceaccount-control-plane-snapshots" {
+  bucket = "example-clusters"
+  role   = "roles/storage.objectUser"
+  member = "serviceAccount:${google_service_account.control-plane.email}"
+
+  condition {
+    title      = "boatyard"
+    expression = "resource.name.startsWith(\"projects/_/buckets/example-clusters/objects/blue.example.com/boatyard/control-plane/snapshots/\")"
   }
 }
 
@@ -851,4 +937,93 @@ resource "google_storage_bucket_iam_member" "serviceaccount-node" {
     title      = "boatyard"
     expression = "resource.name.startsWith(\"projects/_/buckets/example-clusters/objects/blue.example.com/boatyard/nodes/\")"
   }
+}
+
+resource "google_storage_bucket_object" "control-plane--addons-json" {
+  bucket  = "example-clusters"
+  name    = "blue.example.com/boatyard/control-plane/addons.json"
+  content = file("${path.module}/data/control-plane_addons.json")
+}
+
+resource "google_storage_bucket_object" "control-plane--boot--06b285016cbf7ba0-config-json" {
+  bucket = "example-clusters"
+  name   = "blue.example.com/boatyard/control-plane/boot/06b285016cbf7ba0-config.json"
+  source = "${path.module}/data/control-plane_boot_06b285016cbf7ba0-config.json"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "google_storage_bucket_object" "control-plane--groups-json" {
+  bucket  = "example-clusters"
+  name    = "blue.example.com/boatyard/control-plane/groups.json"
+  content = file("${path.module}/data/control-plane_groups.json")
+}
+
+resource "google_storage_bucket_object" "control-plane--members-json" {
+  bucket = "example-clusters"
+  name   = "blue.example.com/boatyard/control-plane/members.json"
+
+  content = join("\n", [
+    "{",
+    "  \"control-plane\": {",
+    "    \"address\": \"${google_compute_address.member-control-plane-blue-example-com.address}\",",
+    "    \"volumes\": {",
+    "      \"events\": \"${google_compute_disk.a-etcd-events-blue-example-com.name}\",",
+    "      \"main\": \"${google_compute_disk.a-etcd-main-blue-example-com.name}\"",
+    "    }",
+    "  },",
+    "  \"dns\": null",
+    "}",
+    "",
+  ])
+}
+
+resource "google_storage_bucket_object" "control-plane--version-json" {
+  bucket  = "example-clusters"
+  name    = "blue.example.com/boatyard/control-plane/version.json"
+  content = "{\"kubernetesVersion\": \"1.34.3\"}\n"
+}
+
+resource "google_storage_bucket_object" "nodes--boot--520d27e71ee00c1b-config-json" {
+  bucket = "example-clusters"
+  name   = "blue.example.com/boatyard/nodes/boot/520d27e71ee00c1b-config.json"
+  source = "${path.module}/data/nodes_boot_520d27e71ee00c1b-config.json"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "google_storage_bucket_object" "nodes--boot--879c52e4c6a5a93e-program-pyz" {
+  bucket = "example-clusters"
+  name   = "blue.example.com/boatyard/nodes/boot/879c52e4c6a5a93e-program.pyz"
+  source = "${path.module}/data/nodes_boot_879c52e4c6a5a93e-program.pyz"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "google_storage_bucket_object" "nodes--endpoint-json" {
+  bucket = "example-clusters"
+  name   = "blue.example.com/boatyard/nodes/endpoint.json"
+
+  content = join("\n", [
+    "{",
+    "  \"addresses\": [",
+    "    \"${google_compute_address.member-control-plane-blue-example-com.address}\"",
+    "  ],",
+    "  \"host\": \"api.internal.blue.example.com\",",
+    "  \"names\": [",
+    "    \"api.blue.example.com\",",
+    "    \"api.internal.blue.example.com\",",
+    "    \"${google_compute_address.api-blue-example-com.address}\",",
+    "    \"${google_compute_address.api-us-central1-blue-example-com.address}\"",
+    "  ],",
+    "  \"public\": \"${google_compute_address.api-blue-example-com.address}\"",
+    "}",
+    "",
+  ])
 }

@@ -51,6 +51,36 @@ resource "google_compute_address" "api-us-central1-gce-private-example-com" {
   purpose      = "SHARED_LOADBALANCER_VIP"
 }
 
+resource "google_compute_address" "member-control-plane-a-gce-private-example-com" {
+  name         = "member-control-plane-a-gce-private-example-com"
+  description  = "boatyard.io/owner=9325b99cbca201a1"
+  project      = "example-project"
+  region       = "us-central1"
+  address_type = "INTERNAL"
+  subnetwork   = google_compute_subnetwork.us-central1-gce-private-example-com.id
+  purpose      = "GCE_ENDPOINT"
+}
+
+resource "google_compute_address" "member-control-plane-b-gce-private-example-com" {
+  name         = "member-control-plane-b-gce-private-example-com"
+  description  = "boatyard.io/owner=9325b99cbca201a1"
+  project      = "example-project"
+  region       = "us-central1"
+  address_type = "INTERNAL"
+  subnetwork   = google_compute_subnetwork.us-central1-gce-private-example-com.id
+  purpose      = "GCE_ENDPOINT"
+}
+
+resource "google_compute_address" "member-control-plane-c-gce-private-example-com" {
+  name         = "member-control-plane-c-gce-private-example-com"
+  description  = "boatyard.io/owner=9325b99cbca201a1"
+  project      = "example-project"
+  region       = "us-central1"
+  address_type = "INTERNAL"
+  subnetwork   = google_compute_subnetwork.us-central1-gce-private-example-com.id
+  purpose      = "GCE_ENDPOINT"
+}
+
 resource "google_compute_disk" "a-etcd-events-gce-private-example-com" {
   name        = "a-etcd-events-gce-private-example-com"
   description = "boatyard.io/owner=9325b99cbca201a1"
@@ -287,7 +317,17 @@ resource "google_compute_firewall" "node-to-master-gce-private-example-com" {
 
   allow {
     protocol = "tcp"
+    ports    = ["4240"]
+  }
+
+  allow {
+    protocol = "tcp"
     ports    = ["443"]
+  }
+
+  allow {
+    protocol = "tcp"
+    ports    = ["5473"]
   }
 
   allow {
@@ -395,9 +435,16 @@ resource "google_compute_instance_group_manager" "a-control-plane-a-gce-private-
   target_size        = 1
 
   depends_on = [
+    google_compute_router_nat.nat-gce-private-example-com,
     google_project_iam_member.serviceaccount-control-plane,
     google_service_account.control-plane,
     google_storage_bucket_iam_member.serviceaccount-control-plane,
+    google_storage_bucket_iam_member.serviceaccount-control-plane-join,
+    google_storage_bucket_iam_member.serviceaccount-control-plane-list,
+    google_storage_bucket_iam_member.serviceaccount-control-plane-nodes,
+    google_storage_bucket_iam_member.serviceaccount-control-plane-snapshots,
+    google_storage_bucket_object.control-plane--members-json,
+    google_storage_bucket_object.nodes--endpoint-json,
   ]
 
   version {
@@ -425,8 +472,11 @@ resource "google_compute_instance_group_manager" "a-nodes-gce-private-example-co
   target_size        = 1
 
   depends_on = [
+    google_compute_router_nat.nat-gce-private-example-com,
     google_service_account.node,
     google_storage_bucket_iam_member.serviceaccount-node,
+    google_storage_bucket_object.control-plane--members-json,
+    google_storage_bucket_object.nodes--endpoint-json,
   ]
 
   version {
@@ -454,9 +504,16 @@ resource "google_compute_instance_group_manager" "b-control-plane-b-gce-private-
   target_size        = 1
 
   depends_on = [
+    google_compute_router_nat.nat-gce-private-example-com,
     google_project_iam_member.serviceaccount-control-plane,
     google_service_account.control-plane,
     google_storage_bucket_iam_member.serviceaccount-control-plane,
+    google_storage_bucket_iam_member.serviceaccount-control-plane-join,
+    google_storage_bucket_iam_member.serviceaccount-control-plane-list,
+    google_storage_bucket_iam_member.serviceaccount-control-plane-nodes,
+    google_storage_bucket_iam_member.serviceaccount-control-plane-snapshots,
+    google_storage_bucket_object.control-plane--members-json,
+    google_storage_bucket_object.nodes--endpoint-json,
   ]
 
   version {
@@ -484,8 +541,11 @@ resource "google_compute_instance_group_manager" "b-nodes-gce-private-example-co
   target_size        = 1
 
   depends_on = [
+    google_compute_router_nat.nat-gce-private-example-com,
     google_service_account.node,
     google_storage_bucket_iam_member.serviceaccount-node,
+    google_storage_bucket_object.control-plane--members-json,
+    google_storage_bucket_object.nodes--endpoint-json,
   ]
 
   version {
@@ -513,9 +573,16 @@ resource "google_compute_instance_group_manager" "c-control-plane-c-gce-private-
   target_size        = 1
 
   depends_on = [
+    google_compute_router_nat.nat-gce-private-example-com,
     google_project_iam_member.serviceaccount-control-plane,
     google_service_account.control-plane,
     google_storage_bucket_iam_member.serviceaccount-control-plane,
+    google_storage_bucket_iam_member.serviceaccount-control-plane-join,
+    google_storage_bucket_iam_member.serviceaccount-control-plane-list,
+    google_storage_bucket_iam_member.serviceaccount-control-plane-nodes,
+    google_storage_bucket_iam_member.serviceaccount-control-plane-snapshots,
+    google_storage_bucket_object.control-plane--members-json,
+    google_storage_bucket_object.nodes--endpoint-json,
   ]
 
   version {
@@ -543,8 +610,11 @@ resource "google_compute_instance_group_manager" "c-nodes-gce-private-example-co
   target_size        = 1
 
   depends_on = [
+    google_compute_router_nat.nat-gce-private-example-com,
     google_service_account.node,
     google_storage_bucket_iam_member.serviceaccount-node,
+    google_storage_bucket_object.control-plane--members-json,
+    google_storage_bucket_object.nodes--endpoint-json,
   ]
 
   version {
@@ -582,7 +652,13 @@ resource "google_compute_instance_template" "control-plane-a-gce-private-example
   metadata = {
     "cluster-name"                    = "gce-private.example.com"
     "kops-k8s-io-instance-group-name" = "control-plane-a"
+    "user-data"                       = file("${path.module}/data/google_compute_instance_template_control-plane-a-gce-private-example-com_metadata_user-data")
   }
+
+  depends_on = [
+    google_storage_bucket_object.control-plane--boot--391cb960bb0bac38-config-json,
+    google_storage_bucket_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+  ]
 
   disk {
     boot         = true
@@ -595,6 +671,7 @@ resource "google_compute_instance_template" "control-plane-a-gce-private-example
 
   network_interface {
     subnetwork = google_compute_subnetwork.us-central1-gce-private-example-com.id
+    network_ip = google_compute_address.member-control-plane-a-gce-private-example-com.address
   }
 
   service_account {
@@ -602,10 +679,9 @@ resource "google_compute_instance_template" "control-plane-a-gce-private-example
 
     scopes = [
       "https://www.googleapis.com/auth/compute",
-      "https://www.googleapis.com/auth/devstorage.read_only",
+      "https://www.googleapis.com/auth/devstorage.read_write",
       "https://www.googleapis.com/auth/logging.write",
       "https://www.googleapis.com/auth/monitoring",
-      "https://www.googleapis.com/auth/ndev.clouddns.readwrite",
     ]
   }
 
@@ -646,7 +722,13 @@ resource "google_compute_instance_template" "control-plane-b-gce-private-example
   metadata = {
     "cluster-name"                    = "gce-private.example.com"
     "kops-k8s-io-instance-group-name" = "control-plane-b"
+    "user-data"                       = file("${path.module}/data/google_compute_instance_template_control-plane-b-gce-private-example-com_metadata_user-data")
   }
+
+  depends_on = [
+    google_storage_bucket_object.control-plane--boot--b7e3b3728a15c26a-config-json,
+    google_storage_bucket_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+  ]
 
   disk {
     boot         = true
@@ -659,6 +741,7 @@ resource "google_compute_instance_template" "control-plane-b-gce-private-example
 
   network_interface {
     subnetwork = google_compute_subnetwork.us-central1-gce-private-example-com.id
+    network_ip = google_compute_address.member-control-plane-b-gce-private-example-com.address
   }
 
   service_account {
@@ -666,10 +749,9 @@ resource "google_compute_instance_template" "control-plane-b-gce-private-example
 
     scopes = [
       "https://www.googleapis.com/auth/compute",
-      "https://www.googleapis.com/auth/devstorage.read_only",
+      "https://www.googleapis.com/auth/devstorage.read_write",
       "https://www.googleapis.com/auth/logging.write",
       "https://www.googleapis.com/auth/monitoring",
-      "https://www.googleapis.com/auth/ndev.clouddns.readwrite",
     ]
   }
 
@@ -710,7 +792,13 @@ resource "google_compute_instance_template" "control-plane-c-gce-private-example
   metadata = {
     "cluster-name"                    = "gce-private.example.com"
     "kops-k8s-io-instance-group-name" = "control-plane-c"
+    "user-data"                       = file("${path.module}/data/google_compute_instance_template_control-plane-c-gce-private-example-com_metadata_user-data")
   }
+
+  depends_on = [
+    google_storage_bucket_object.control-plane--boot--3e88789fa6e8a10b-config-json,
+    google_storage_bucket_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+  ]
 
   disk {
     boot         = true
@@ -723,6 +811,7 @@ resource "google_compute_instance_template" "control-plane-c-gce-private-example
 
   network_interface {
     subnetwork = google_compute_subnetwork.us-central1-gce-private-example-com.id
+    network_ip = google_compute_address.member-control-plane-c-gce-private-example-com.address
   }
 
   service_account {
@@ -730,10 +819,9 @@ resource "google_compute_instance_template" "control-plane-c-gce-private-example
 
     scopes = [
       "https://www.googleapis.com/auth/compute",
-      "https://www.googleapis.com/auth/devstorage.read_only",
+      "https://www.googleapis.com/auth/devstorage.read_write",
       "https://www.googleapis.com/auth/logging.write",
       "https://www.googleapis.com/auth/monitoring",
-      "https://www.googleapis.com/auth/ndev.clouddns.readwrite",
     ]
   }
 
@@ -773,7 +861,13 @@ resource "google_compute_instance_template" "nodes-gce-private-example-com" {
   metadata = {
     "cluster-name"                    = "gce-private.example.com"
     "kops-k8s-io-instance-group-name" = "nodes"
+    "user-data"                       = file("${path.module}/data/google_compute_instance_template_nodes-gce-private-example-com_metadata_user-data")
   }
+
+  depends_on = [
+    google_storage_bucket_object.nodes--boot--77555e6c55d74303-config-json,
+    google_storage_bucket_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+  ]
 
   disk {
     boot         = true
@@ -924,7 +1018,51 @@ resource "google_storage_bucket_iam_member" "serviceaccount-control-plane" {
 
   condition {
     title      = "boatyard"
-    expression = "resource.name.startsWith(\"projects/_/buckets/example-clusters/objects/gce-private.example.com/boatyard/\")"
+    expression = "resource.name.startsWith(\"projects/_/buckets/example-clusters/objects/gce-private.example.com/boatyard/control-plane/\")"
+  }
+}
+
+resource "google_storage_bucket_iam_member" "serviceaccount-control-plane-join" {
+  bucket = "example-clusters"
+  role   = "roles/storage.objectUser"
+  member = "serviceAccount:${google_service_account.control-plane.email}"
+
+  condition {
+    title      = "boatyard"
+    expression = "resource.name.startsWith(\"projects/_/buckets/example-clusters/objects/gce-private.example.com/boatyard/nodes/join.json\")"
+  }
+}
+
+resource "google_storage_bucket_iam_member" "serviceaccount-control-plane-list" {
+  bucket = "example-clusters"
+  role   = "roles/storage.legacyBucketReader"
+  member = "serviceAccount:${google_service_account.control-plane.email}"
+
+  condition {
+    title      = "boatyard"
+    expression = "resource.name == \"projects/_/buckets/example-clusters\""
+  }
+}
+
+resource "google_storage_bucket_iam_member" "serviceaccount-control-plane-nodes" {
+  bucket = "example-clusters"
+  role   = "roles/storage.objectViewer"
+  member = "serviceAccount:${google_service_account.control-plane.email}"
+
+  condition {
+    title      = "boatyard"
+    expression = "resource.name.startsWith(\"projects/_/buckets/example-clusters/objects/gce-private.example.com/boatyard/nodes/\")"
+  }
+}
+
+resource "google_storage_bucket_iam_member" "serviceaccount-control-plane-snapshots" {
+  bucket = "example-clusters"
+  role   = "roles/storage.objectUser"
+  member = "serviceAccount:${google_service_account.control-plane.email}"
+
+  condition {
+    title      = "boatyard"
+    expression = "resource.name.startsWith(\"projects/_/buckets/example-clusters/objects/gce-private.example.com/boatyard/control-plane/snapshots/\")"
   }
 }
 
@@ -937,4 +1075,124 @@ resource "google_storage_bucket_iam_member" "serviceaccount-node" {
     title      = "boatyard"
     expression = "resource.name.startsWith(\"projects/_/buckets/example-clusters/objects/gce-private.example.com/boatyard/nodes/\")"
   }
+}
+
+resource "google_storage_bucket_object" "control-plane--addons-json" {
+  bucket  = "example-clusters"
+  name    = "gce-private.example.com/boatyard/control-plane/addons.json"
+  content = file("${path.module}/data/control-plane_addons.json")
+}
+
+resource "google_storage_bucket_object" "control-plane--boot--391cb960bb0bac38-config-json" {
+  bucket = "example-clusters"
+  name   = "gce-private.example.com/boatyard/control-plane/boot/391cb960bb0bac38-config.json"
+  source = "${path.module}/data/control-plane_boot_391cb960bb0bac38-config.json"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "google_storage_bucket_object" "control-plane--boot--3e88789fa6e8a10b-config-json" {
+  bucket = "example-clusters"
+  name   = "gce-private.example.com/boatyard/control-plane/boot/3e88789fa6e8a10b-config.json"
+  source = "${path.module}/data/control-plane_boot_3e88789fa6e8a10b-config.json"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "google_storage_bucket_object" "control-plane--boot--b7e3b3728a15c26a-config-json" {
+  bucket = "example-clusters"
+  name   = "gce-private.example.com/boatyard/control-plane/boot/b7e3b3728a15c26a-config.json"
+  source = "${path.module}/data/control-plane_boot_b7e3b3728a15c26a-config.json"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "google_storage_bucket_object" "control-plane--groups-json" {
+  bucket  = "example-clusters"
+  name    = "gce-private.example.com/boatyard/control-plane/groups.json"
+  content = file("${path.module}/data/control-plane_groups.json")
+}
+
+resource "google_storage_bucket_object" "control-plane--members-json" {
+  bucket = "example-clusters"
+  name   = "gce-private.example.com/boatyard/control-plane/members.json"
+
+  content = join("\n", [
+    "{",
+    "  \"control-plane-a\": {",
+    "    \"address\": \"${google_compute_address.member-control-plane-a-gce-private-example-com.address}\",",
+    "    \"volumes\": {",
+    "      \"events\": \"${google_compute_disk.a-etcd-events-gce-private-example-com.name}\",",
+    "      \"main\": \"${google_compute_disk.a-etcd-main-gce-private-example-com.name}\"",
+    "    }",
+    "  },",
+    "  \"control-plane-b\": {",
+    "    \"address\": \"${google_compute_address.member-control-plane-b-gce-private-example-com.address}\",",
+    "    \"volumes\": {",
+    "      \"events\": \"${google_compute_disk.b-etcd-events-gce-private-example-com.name}\",",
+    "      \"main\": \"${google_compute_disk.b-etcd-main-gce-private-example-com.name}\"",
+    "    }",
+    "  },",
+    "  \"control-plane-c\": {",
+    "    \"address\": \"${google_compute_address.member-control-plane-c-gce-private-example-com.address}\",",
+    "    \"volumes\": {",
+    "      \"events\": \"${google_compute_disk.c-etcd-events-gce-private-example-com.name}\",",
+    "      \"main\": \"${google_compute_disk.c-etcd-main-gce-private-example-com.name}\"",
+    "    }",
+    "  },",
+    "  \"dns\": null",
+    "}",
+    "",
+  ])
+}
+
+resource "google_storage_bucket_object" "control-plane--version-json" {
+  bucket  = "example-clusters"
+  name    = "gce-private.example.com/boatyard/control-plane/version.json"
+  content = "{\"kubernetesVersion\": \"1.34.3\"}\n"
+}
+
+resource "google_storage_bucket_object" "nodes--boot--77555e6c55d74303-config-json" {
+  bucket = "example-clusters"
+  name   = "gce-private.example.com/boatyard/nodes/boot/77555e6c55d74303-config.json"
+  source = "${path.module}/data/nodes_boot_77555e6c55d74303-config.json"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "google_storage_bucket_object" "nodes--boot--879c52e4c6a5a93e-program-pyz" {
+  bucket = "example-clusters"
+  name   = "gce-private.example.com/boatyard/nodes/boot/879c52e4c6a5a93e-program.pyz"
+  source = "${path.module}/data/nodes_boot_879c52e4c6a5a93e-program.pyz"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "google_storage_bucket_object" "nodes--endpoint-json" {
+  bucket = "example-clusters"
+  name   = "gce-private.example.com/boatyard/nodes/endpoint.json"
+
+  content = join("\n", [
+    "{",
+    "  \"addresses\": [],",
+    "  \"host\": \"${google_compute_address.api-us-central1-gce-private-example-com.address}\",",
+    "  \"names\": [",
+    "    \"api.gce-private.example.com\",",
+    "    \"api.internal.gce-private.example.com\",",
+    "    \"${google_compute_address.api-us-central1-gce-private-example-com.address}\"",
+    "  ],",
+    "  \"public\": \"api.gce-private.example.com\"",
+    "}",
+    "",
+  ])
 }

@@ -61,6 +61,16 @@ resource "google_compute_address" "api-us-central1-gce-public-example-com" {
   purpose      = "SHARED_LOADBALANCER_VIP"
 }
 
+resource "google_compute_address" "member-control-plane-a-gce-public-example-com" {
+  name         = "member-control-plane-a-gce-public-example-com"
+  description  = "boatyard.io/owner=fe3642625cdad698"
+  project      = "example-project"
+  region       = "us-central1"
+  address_type = "INTERNAL"
+  subnetwork   = google_compute_subnetwork.us-central1-gce-public-example-com.id
+  purpose      = "GCE_ENDPOINT"
+}
+
 resource "google_compute_disk" "a-etcd-events-gce-public-example-com" {
   name        = "a-etcd-events-gce-public-example-com"
   description = "boatyard.io/owner=fe3642625cdad698"
@@ -238,7 +248,17 @@ resource "google_compute_firewall" "node-to-master-gce-public-example-com" {
 
   allow {
     protocol = "tcp"
+    ports    = ["4240"]
+  }
+
+  allow {
+    protocol = "tcp"
     ports    = ["443"]
+  }
+
+  allow {
+    protocol = "tcp"
+    ports    = ["5473"]
   }
 
   allow {
@@ -370,6 +390,12 @@ resource "google_compute_instance_group_manager" "a-control-plane-a-gce-public-e
     google_project_iam_member.serviceaccount-control-plane,
     google_service_account.control-plane,
     google_storage_bucket_iam_member.serviceaccount-control-plane,
+    google_storage_bucket_iam_member.serviceaccount-control-plane-join,
+    google_storage_bucket_iam_member.serviceaccount-control-plane-list,
+    google_storage_bucket_iam_member.serviceaccount-control-plane-nodes,
+    google_storage_bucket_iam_member.serviceaccount-control-plane-snapshots,
+    google_storage_bucket_object.control-plane--members-json,
+    google_storage_bucket_object.nodes--endpoint-json,
   ]
 
   version {
@@ -399,6 +425,8 @@ resource "google_compute_instance_group_manager" "a-nodes-gce-public-example-com
   depends_on = [
     google_service_account.node,
     google_storage_bucket_iam_member.serviceaccount-node,
+    google_storage_bucket_object.control-plane--members-json,
+    google_storage_bucket_object.nodes--endpoint-json,
   ]
 
   version {
@@ -428,6 +456,8 @@ resource "google_compute_instance_group_manager" "b-nodes-gce-public-example-com
   depends_on = [
     google_service_account.node,
     google_storage_bucket_iam_member.serviceaccount-node,
+    google_storage_bucket_object.control-plane--members-json,
+    google_storage_bucket_object.nodes--endpoint-json,
   ]
 
   version {
@@ -465,7 +495,13 @@ resource "google_compute_instance_template" "control-plane-a-gce-public-example-
   metadata = {
     "cluster-name"                    = "gce-public.example.com"
     "kops-k8s-io-instance-group-name" = "control-plane-a"
+    "user-data"                       = file("${path.module}/data/google_compute_instance_template_control-plane-a-gce-public-example-com_metadata_user-data")
   }
+
+  depends_on = [
+    google_storage_bucket_object.control-plane--boot--f7ca34eea3653e06-config-json,
+    google_storage_bucket_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+  ]
 
   disk {
     boot         = true
@@ -478,6 +514,7 @@ resource "google_compute_instance_template" "control-plane-a-gce-public-example-
 
   network_interface {
     subnetwork = google_compute_subnetwork.us-central1-gce-public-example-com.id
+    network_ip = google_compute_address.member-control-plane-a-gce-public-example-com.address
 
     access_config {}
   }
@@ -487,10 +524,9 @@ resource "google_compute_instance_template" "control-plane-a-gce-public-example-
 
     scopes = [
       "https://www.googleapis.com/auth/compute",
-      "https://www.googleapis.com/auth/devstorage.read_only",
+      "https://www.googleapis.com/auth/devstorage.read_write",
       "https://www.googleapis.com/auth/logging.write",
       "https://www.googleapis.com/auth/monitoring",
-      "https://www.googleapis.com/auth/ndev.clouddns.readwrite",
     ]
   }
 
@@ -533,6 +569,11 @@ resource "google_compute_instance_template" "nodes-gce-public-example-com" {
     "kops-k8s-io-instance-group-name" = "nodes"
     "user-data"                       = file("${path.module}/data/google_compute_instance_template_nodes-gce-public-example-com_metadata_user-data")
   }
+
+  depends_on = [
+    google_storage_bucket_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+    google_storage_bucket_object.nodes--boot--9b84146faebe964f-config-json,
+  ]
 
   disk {
     boot         = true
@@ -653,7 +694,51 @@ resource "google_storage_bucket_iam_member" "serviceaccount-control-plane" {
 
   condition {
     title      = "boatyard"
-    expression = "resource.name.startsWith(\"projects/_/buckets/example-clusters/objects/gce-public.example.com/boatyard/\")"
+    expression = "resource.name.startsWith(\"projects/_/buckets/example-clusters/objects/gce-public.example.com/boatyard/control-plane/\")"
+  }
+}
+
+resource "google_storage_bucket_iam_member" "serviceaccount-control-plane-join" {
+  bucket = "example-clusters"
+  role   = "roles/storage.objectUser"
+  member = "serviceAccount:${google_service_account.control-plane.email}"
+
+  condition {
+    title      = "boatyard"
+    expression = "resource.name.startsWith(\"projects/_/buckets/example-clusters/objects/gce-public.example.com/boatyard/nodes/join.json\")"
+  }
+}
+
+resource "google_storage_bucket_iam_member" "serviceaccount-control-plane-list" {
+  bucket = "example-clusters"
+  role   = "roles/storage.legacyBucketReader"
+  member = "serviceAccount:${google_service_account.control-plane.email}"
+
+  condition {
+    title      = "boatyard"
+    expression = "resource.name == \"projects/_/buckets/example-clusters\""
+  }
+}
+
+resource "google_storage_bucket_iam_member" "serviceaccount-control-plane-nodes" {
+  bucket = "example-clusters"
+  role   = "roles/storage.objectViewer"
+  member = "serviceAccount:${google_service_account.control-plane.email}"
+
+  condition {
+    title      = "boatyard"
+    expression = "resource.name.startsWith(\"projects/_/buckets/example-clusters/objects/gce-public.example.com/boatyard/nodes/\")"
+  }
+}
+
+resource "google_storage_bucket_iam_member" "serviceaccount-control-plane-snapshots" {
+  bucket = "example-clusters"
+  role   = "roles/storage.objectUser"
+  member = "serviceAccount:${google_service_account.control-plane.email}"
+
+  condition {
+    title      = "boatyard"
+    expression = "resource.name.startsWith(\"projects/_/buckets/example-clusters/objects/gce-public.example.com/boatyard/control-plane/snapshots/\")"
   }
 }
 
@@ -666,4 +751,93 @@ resource "google_storage_bucket_iam_member" "serviceaccount-node" {
     title      = "boatyard"
     expression = "resource.name.startsWith(\"projects/_/buckets/example-clusters/objects/gce-public.example.com/boatyard/nodes/\")"
   }
+}
+
+resource "google_storage_bucket_object" "control-plane--addons-json" {
+  bucket  = "example-clusters"
+  name    = "gce-public.example.com/boatyard/control-plane/addons.json"
+  content = file("${path.module}/data/control-plane_addons.json")
+}
+
+resource "google_storage_bucket_object" "control-plane--boot--f7ca34eea3653e06-config-json" {
+  bucket = "example-clusters"
+  name   = "gce-public.example.com/boatyard/control-plane/boot/f7ca34eea3653e06-config.json"
+  source = "${path.module}/data/control-plane_boot_f7ca34eea3653e06-config.json"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "google_storage_bucket_object" "control-plane--groups-json" {
+  bucket  = "example-clusters"
+  name    = "gce-public.example.com/boatyard/control-plane/groups.json"
+  content = file("${path.module}/data/control-plane_groups.json")
+}
+
+resource "google_storage_bucket_object" "control-plane--members-json" {
+  bucket = "example-clusters"
+  name   = "gce-public.example.com/boatyard/control-plane/members.json"
+
+  content = join("\n", [
+    "{",
+    "  \"control-plane-a\": {",
+    "    \"address\": \"${google_compute_address.member-control-plane-a-gce-public-example-com.address}\",",
+    "    \"volumes\": {",
+    "      \"events\": \"${google_compute_disk.a-etcd-events-gce-public-example-com.name}\",",
+    "      \"main\": \"${google_compute_disk.a-etcd-main-gce-public-example-com.name}\"",
+    "    }",
+    "  },",
+    "  \"dns\": null",
+    "}",
+    "",
+  ])
+}
+
+resource "google_storage_bucket_object" "control-plane--version-json" {
+  bucket  = "example-clusters"
+  name    = "gce-public.example.com/boatyard/control-plane/version.json"
+  content = "{\"kubernetesVersion\": \"1.34.3\"}\n"
+}
+
+resource "google_storage_bucket_object" "nodes--boot--879c52e4c6a5a93e-program-pyz" {
+  bucket = "example-clusters"
+  name   = "gce-public.example.com/boatyard/nodes/boot/879c52e4c6a5a93e-program.pyz"
+  source = "${path.module}/data/nodes_boot_879c52e4c6a5a93e-program.pyz"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "google_storage_bucket_object" "nodes--boot--9b84146faebe964f-config-json" {
+  bucket = "example-clusters"
+  name   = "gce-public.example.com/boatyard/nodes/boot/9b84146faebe964f-config.json"
+  source = "${path.module}/data/nodes_boot_9b84146faebe964f-config.json"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "google_storage_bucket_object" "nodes--endpoint-json" {
+  bucket = "example-clusters"
+  name   = "gce-public.example.com/boatyard/nodes/endpoint.json"
+
+  content = join("\n", [
+    "{",
+    "  \"addresses\": [",
+    "    \"${google_compute_address.member-control-plane-a-gce-public-example-com.address}\"",
+    "  ],",
+    "  \"host\": \"api.internal.gce-public.example.com\",",
+    "  \"names\": [",
+    "    \"api.gce-public.example.com\",",
+    "    \"api.internal.gce-public.example.com\",",
+    "    \"${google_compute_address.api-gce-public-example-com.address}\",",
+    "    \"${google_compute_address.api-us-central1-gce-public-example-com.address}\"",
+    "  ],",
+    "  \"public\": \"${google_compute_address.api-gce-public-example-com.address}\"",
+    "}",
+    "",
+  ])
 }

@@ -214,6 +214,12 @@ resource "aws_autoscaling_group" "control-plane-a-masters-prod-example-com" {
     aws_iam_instance_profile.masters-prod-example-com,
     aws_iam_role.masters-prod-example-com,
     aws_iam_role_policy.masters-prod-example-com,
+    aws_route.route-0-0-0-0--0,
+    aws_route.route-private-us-east-1a-0-0-0-0--0,
+    aws_route_table_association.private-us-east-1a-prod-example-com,
+    aws_route_table_association.utility-us-east-1a-prod-example-com,
+    aws_s3_object.control-plane--members-json,
+    aws_s3_object.nodes--endpoint-json,
   ]
 
   launch_template {
@@ -318,6 +324,12 @@ resource "aws_autoscaling_group" "control-plane-b-masters-prod-example-com" {
     aws_iam_instance_profile.masters-prod-example-com,
     aws_iam_role.masters-prod-example-com,
     aws_iam_role_policy.masters-prod-example-com,
+    aws_route.route-0-0-0-0--0,
+    aws_route.route-private-us-east-1b-0-0-0-0--0,
+    aws_route_table_association.private-us-east-1b-prod-example-com,
+    aws_route_table_association.utility-us-east-1b-prod-example-com,
+    aws_s3_object.control-plane--members-json,
+    aws_s3_object.nodes--endpoint-json,
   ]
 
   launch_template {
@@ -422,6 +434,12 @@ resource "aws_autoscaling_group" "control-plane-c-masters-prod-example-com" {
     aws_iam_instance_profile.masters-prod-example-com,
     aws_iam_role.masters-prod-example-com,
     aws_iam_role_policy.masters-prod-example-com,
+    aws_route.route-0-0-0-0--0,
+    aws_route.route-private-us-east-1c-0-0-0-0--0,
+    aws_route_table_association.private-us-east-1c-prod-example-com,
+    aws_route_table_association.utility-us-east-1c-prod-example-com,
+    aws_s3_object.control-plane--members-json,
+    aws_s3_object.nodes--endpoint-json,
   ]
 
   launch_template {
@@ -531,6 +549,18 @@ resource "aws_autoscaling_group" "nodes-prod-example-com" {
     aws_iam_role.nodes-prod-example-com,
     aws_iam_role_policy.additional-nodes-prod-example-com,
     aws_iam_role_policy.nodes-prod-example-com,
+    aws_route.route-0-0-0-0--0,
+    aws_route.route-private-us-east-1a-0-0-0-0--0,
+    aws_route.route-private-us-east-1b-0-0-0-0--0,
+    aws_route.route-private-us-east-1c-0-0-0-0--0,
+    aws_route_table_association.private-us-east-1a-prod-example-com,
+    aws_route_table_association.private-us-east-1b-prod-example-com,
+    aws_route_table_association.private-us-east-1c-prod-example-com,
+    aws_route_table_association.utility-us-east-1a-prod-example-com,
+    aws_route_table_association.utility-us-east-1b-prod-example-com,
+    aws_route_table_association.utility-us-east-1c-prod-example-com,
+    aws_s3_object.control-plane--members-json,
+    aws_s3_object.nodes--endpoint-json,
   ]
 
   launch_template {
@@ -1009,7 +1039,40 @@ resource "aws_iam_role_policy" "masters-prod-example-com" {
   policy = jsonencode({
     Statement = [
       {
-        Action = ["autoscaling:CompleteLifecycleAction"]
+        Action = [
+          "autoscaling:CompleteLifecycleAction",
+          "ec2:AttachVolume",
+          "ec2:AuthorizeSecurityGroupIngress",
+          "ec2:CreateRoute",
+          "ec2:DeleteRoute",
+          "ec2:DeleteSecurityGroup",
+          "ec2:DetachVolume",
+          "ec2:ModifyInstanceAttribute",
+          "ec2:ModifyVolume",
+          "ec2:RevokeSecurityGroupIngress",
+          "elasticloadbalancing:AddTags",
+          "elasticloadbalancing:ApplySecurityGroupsToLoadBalancer",
+          "elasticloadbalancing:AttachLoadBalancerToSubnets",
+          "elasticloadbalancing:ConfigureHealthCheck",
+          "elasticloadbalancing:CreateListener",
+          "elasticloadbalancing:CreateLoadBalancerListeners",
+          "elasticloadbalancing:CreateLoadBalancerPolicy",
+          "elasticloadbalancing:DeleteListener",
+          "elasticloadbalancing:DeleteLoadBalancer",
+          "elasticloadbalancing:DeleteLoadBalancerListeners",
+          "elasticloadbalancing:DeleteTargetGroup",
+          "elasticloadbalancing:DeregisterInstancesFromLoadBalancer",
+          "elasticloadbalancing:DeregisterTargets",
+          "elasticloadbalancing:DetachLoadBalancerFromSubnets",
+          "elasticloadbalancing:ModifyListener",
+          "elasticloadbalancing:ModifyLoadBalancerAttributes",
+          "elasticloadbalancing:ModifyTargetGroup",
+          "elasticloadbalancing:ModifyTargetGroupAttributes",
+          "elasticloadbalancing:RegisterInstancesWithLoadBalancer",
+          "elasticloadbalancing:RegisterTargets",
+          "elasticloadbalancing:SetLoadBalancerPoliciesForBackendServer",
+          "elasticloadbalancing:SetLoadBalancerPoliciesOfListener",
+        ]
         Condition = {
           StringEquals = {
             "aws:ResourceTag/kubernetes.io/cluster/prod.example.com" = ["owned"]
@@ -1022,32 +1085,34 @@ resource "aws_iam_role_policy" "masters-prod-example-com" {
         Action = [
           "autoscaling:DescribeAutoScalingInstances",
           "autoscaling:DescribeTags",
+          "ec2:DescribeAvailabilityZones",
+          "ec2:DescribeInstanceTopology",
           "ec2:DescribeInstances",
+          "ec2:DescribeRouteTables",
+          "ec2:DescribeSecurityGroups",
+          "ec2:DescribeSnapshots",
+          "ec2:DescribeSubnets",
+          "ec2:DescribeTags",
+          "ec2:DescribeVolumeStatus",
+          "ec2:DescribeVolumes",
+          "ec2:DescribeVolumesModifications",
+          "ec2:DescribeVpcs",
+          "elasticloadbalancing:DescribeListeners",
+          "elasticloadbalancing:DescribeLoadBalancerAttributes",
+          "elasticloadbalancing:DescribeLoadBalancerPolicies",
+          "elasticloadbalancing:DescribeLoadBalancers",
+          "elasticloadbalancing:DescribeTargetGroupAttributes",
+          "elasticloadbalancing:DescribeTargetGroups",
+          "elasticloadbalancing:DescribeTargetHealth",
         ]
         Effect   = "Allow"
         Resource = ["*"]
       },
       {
-        Action = ["ec2:AttachVolume", "ec2:DetachVolume", "ec2:ModifyVolume"]
+        Action = ["ec2:AttachNetworkInterface", "ec2:AttachVolume"]
         Condition = {
           StringEquals = {
-            "aws:ResourceTag/kubernetes.io/cluster/prod.example.com" = ["owned"]
-          }
-        }
-        Effect   = "Allow"
-        Resource = ["*"]
-      },
-      {
-        Action = [
-          "ec2:AuthorizeSecurityGroupIngress",
-          "ec2:CreateRoute",
-          "ec2:DeleteRoute",
-          "ec2:DeleteSecurityGroup",
-          "ec2:ModifyInstanceAttribute",
-          "ec2:RevokeSecurityGroupIngress",
-        ]
-        Condition = {
-          StringEquals = {
+            "aws:ResourceTag/k8s.io/role/control-plane"              = ["1"]
             "aws:ResourceTag/kubernetes.io/cluster/prod.example.com" = ["owned"]
           }
         }
@@ -1146,33 +1211,12 @@ resource "aws_iam_role_policy" "masters-prod-example-com" {
         Resource = ["*"]
       },
       {
-        Action = [
-          "ec2:DescribeAvailabilityZones",
-          "ec2:DescribeInstanceTopology",
-          "ec2:DescribeInstances",
-          "ec2:DescribeRouteTables",
-          "ec2:DescribeSecurityGroups",
-          "ec2:DescribeSubnets",
-          "ec2:DescribeVpcs",
-        ]
-        Effect   = "Allow"
-        Resource = ["*"]
-      },
-      {
-        Action = [
-          "ec2:DescribeAvailabilityZones",
-          "ec2:DescribeInstances",
-          "ec2:DescribeSnapshots",
-          "ec2:DescribeTags",
-          "ec2:DescribeVolumeStatus",
-          "ec2:DescribeVolumes",
-          "ec2:DescribeVolumesModifications",
-        ]
-        Effect   = "Allow"
-        Resource = ["*"]
-      },
-      {
         Action   = ["ec2:DescribeInstances", "ec2:DescribeRegions"]
+        Effect   = "Allow"
+        Resource = ["*"]
+      },
+      {
+        Action   = ["ec2:DescribeNetworkInterfaces", "ec2:DescribeVolumes"]
         Effect   = "Allow"
         Resource = ["*"]
       },
@@ -1186,39 +1230,6 @@ resource "aws_iam_role_policy" "masters-prod-example-com" {
           "ecr:GetRepositoryPolicy",
           "ecr:ListImages",
         ]
-        Effect   = "Allow"
-        Resource = ["*"]
-      },
-      {
-        Action = [
-          "elasticloadbalancing:AddTags",
-          "elasticloadbalancing:ApplySecurityGroupsToLoadBalancer",
-          "elasticloadbalancing:AttachLoadBalancerToSubnets",
-          "elasticloadbalancing:ConfigureHealthCheck",
-          "elasticloadbalancing:CreateListener",
-          "elasticloadbalancing:CreateLoadBalancerListeners",
-          "elasticloadbalancing:CreateLoadBalancerPolicy",
-          "elasticloadbalancing:DeleteListener",
-          "elasticloadbalancing:DeleteLoadBalancer",
-          "elasticloadbalancing:DeleteLoadBalancerListeners",
-          "elasticloadbalancing:DeleteTargetGroup",
-          "elasticloadbalancing:DeregisterInstancesFromLoadBalancer",
-          "elasticloadbalancing:DeregisterTargets",
-          "elasticloadbalancing:DetachLoadBalancerFromSubnets",
-          "elasticloadbalancing:ModifyListener",
-          "elasticloadbalancing:ModifyLoadBalancerAttributes",
-          "elasticloadbalancing:ModifyTargetGroup",
-          "elasticloadbalancing:ModifyTargetGroupAttributes",
-          "elasticloadbalancing:RegisterInstancesWithLoadBalancer",
-          "elasticloadbalancing:RegisterTargets",
-          "elasticloadbalancing:SetLoadBalancerPoliciesForBackendServer",
-          "elasticloadbalancing:SetLoadBalancerPoliciesOfListener",
-        ]
-        Condition = {
-          StringEquals = {
-            "aws:ResourceTag/kubernetes.io/cluster/prod.example.com" = ["owned"]
-          }
-        }
         Effect   = "Allow"
         Resource = ["*"]
       },
@@ -1247,19 +1258,6 @@ resource "aws_iam_role_policy" "masters-prod-example-com" {
         Resource = ["*"]
       },
       {
-        Action = [
-          "elasticloadbalancing:DescribeListeners",
-          "elasticloadbalancing:DescribeLoadBalancerAttributes",
-          "elasticloadbalancing:DescribeLoadBalancerPolicies",
-          "elasticloadbalancing:DescribeLoadBalancers",
-          "elasticloadbalancing:DescribeTargetGroupAttributes",
-          "elasticloadbalancing:DescribeTargetGroups",
-          "elasticloadbalancing:DescribeTargetHealth",
-        ]
-        Effect   = "Allow"
-        Resource = ["*"]
-      },
-      {
         Action = ["iam:CreateServiceLinkedRole"]
         Condition = {
           StringEquals = {
@@ -1268,6 +1266,32 @@ resource "aws_iam_role_policy" "masters-prod-example-com" {
         }
         Effect   = "Allow"
         Resource = ["*"]
+      },
+      {
+        Action   = ["s3:DeleteObject"]
+        Effect   = "Allow"
+        Resource = ["arn:aws:s3:::example-clusters/prod.example.com/boatyard/control-plane/snapshots/*"]
+      },
+      {
+        Action = ["s3:GetObject"]
+        Effect = "Allow"
+        Resource = [
+          "arn:aws:s3:::example-clusters/prod.example.com/boatyard/control-plane/*",
+          "arn:aws:s3:::example-clusters/prod.example.com/boatyard/nodes/*",
+        ]
+      },
+      {
+        Action   = ["s3:ListBucket"]
+        Effect   = "Allow"
+        Resource = ["arn:aws:s3:::example-clusters"]
+      },
+      {
+        Action = ["s3:PutObject"]
+        Effect = "Allow"
+        Resource = [
+          "arn:aws:s3:::example-clusters/prod.example.com/boatyard/control-plane/snapshots/*",
+          "arn:aws:s3:::example-clusters/prod.example.com/boatyard/nodes/join.json",
+        ]
       },
       {
         Action   = ["sqs:DeleteMessage", "sqs:ReceiveMessage"]
@@ -1302,6 +1326,11 @@ resource "aws_iam_role_policy" "nodes-prod-example-com" {
         ]
         Effect   = "Allow"
         Resource = ["*"]
+      },
+      {
+        Action   = ["s3:GetObject"]
+        Effect   = "Allow"
+        Resource = ["arn:aws:s3:::example-clusters/prod.example.com/boatyard/nodes/*"]
       },
     ]
     Version = "2012-10-17"
@@ -1341,6 +1370,7 @@ resource "aws_launch_template" "control-plane-a-masters-prod-example-com" {
   image_id      = data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.id
   instance_type = "m6i.large"
   key_name      = aws_key_pair.kubernetes-prod-example-com-6228e0a27720080464bafcf0acbed910.id
+  user_data     = filebase64("${path.module}/data/aws_launch_template_control-plane-a.masters.prod.example.com_user_data")
 
   tags = {
     "KubernetesCluster"                                                                                     = "prod.example.com"
@@ -1356,6 +1386,11 @@ resource "aws_launch_template" "control-plane-a-masters-prod-example-com" {
     "kubernetes.io/cluster/prod.example.com"                                                                = "owned"
     "team"                                                                                                  = "platform"
   }
+
+  depends_on = [
+    aws_s3_object.control-plane--boot--b73fa443591425fe-config-json,
+    aws_s3_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+  ]
 
   block_device_mappings {
     device_name = data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.root_device_name
@@ -1432,6 +1467,7 @@ resource "aws_launch_template" "control-plane-b-masters-prod-example-com" {
   image_id      = data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.id
   instance_type = "m6i.large"
   key_name      = aws_key_pair.kubernetes-prod-example-com-6228e0a27720080464bafcf0acbed910.id
+  user_data     = filebase64("${path.module}/data/aws_launch_template_control-plane-b.masters.prod.example.com_user_data")
 
   tags = {
     "KubernetesCluster"                                                                                     = "prod.example.com"
@@ -1447,6 +1483,11 @@ resource "aws_launch_template" "control-plane-b-masters-prod-example-com" {
     "kubernetes.io/cluster/prod.example.com"                                                                = "owned"
     "team"                                                                                                  = "platform"
   }
+
+  depends_on = [
+    aws_s3_object.control-plane--boot--73c1c5e7adb3050b-config-json,
+    aws_s3_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+  ]
 
   block_device_mappings {
     device_name = data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.root_device_name
@@ -1523,6 +1564,7 @@ resource "aws_launch_template" "control-plane-c-masters-prod-example-com" {
   image_id      = data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.id
   instance_type = "m6i.large"
   key_name      = aws_key_pair.kubernetes-prod-example-com-6228e0a27720080464bafcf0acbed910.id
+  user_data     = filebase64("${path.module}/data/aws_launch_template_control-plane-c.masters.prod.example.com_user_data")
 
   tags = {
     "KubernetesCluster"                                                                                     = "prod.example.com"
@@ -1538,6 +1580,11 @@ resource "aws_launch_template" "control-plane-c-masters-prod-example-com" {
     "kubernetes.io/cluster/prod.example.com"                                                                = "owned"
     "team"                                                                                                  = "platform"
   }
+
+  depends_on = [
+    aws_s3_object.control-plane--boot--9a1aea0ab0688780-config-json,
+    aws_s3_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+  ]
 
   block_device_mappings {
     device_name = data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.root_device_name
@@ -1629,6 +1676,11 @@ resource "aws_launch_template" "nodes-prod-example-com" {
     "kubernetes.io/cluster/prod.example.com"                                     = "owned"
     "team"                                                                       = "platform"
   }
+
+  depends_on = [
+    aws_s3_object.nodes--boot--2c301c37445ed853-config-json,
+    aws_s3_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+  ]
 
   block_device_mappings {
     device_name = data.aws_ami.ubuntu-resolute-26-04-arm64-server-_-7ce4dcf4.root_device_name
@@ -1810,6 +1862,54 @@ resource "aws_nat_gateway" "us-east-1c-prod-example-com" {
   }
 }
 
+resource "aws_network_interface" "control-plane-a-masters-prod-example-com" {
+  subnet_id       = aws_subnet.us-east-1a-prod-example-com.id
+  security_groups = [aws_security_group.masters-prod-example-com.id]
+
+  tags = {
+    "KubernetesCluster"                      = "prod.example.com"
+    "Name"                                   = "control-plane-a.masters.prod.example.com"
+    "boatyard.io/cluster/prod.example.com"   = "control-plane-a.masters.prod.example.com"
+    "boatyard.io/owner"                      = "f6f4f66e3619eb76"
+    "k8s.io/role/control-plane"              = "1"
+    "k8s.io/role/master"                     = "1"
+    "kubernetes.io/cluster/prod.example.com" = "owned"
+    "team"                                   = "platform"
+  }
+}
+
+resource "aws_network_interface" "control-plane-b-masters-prod-example-com" {
+  subnet_id       = aws_subnet.us-east-1b-prod-example-com.id
+  security_groups = [aws_security_group.masters-prod-example-com.id]
+
+  tags = {
+    "KubernetesCluster"                      = "prod.example.com"
+    "Name"                                   = "control-plane-b.masters.prod.example.com"
+    "boatyard.io/cluster/prod.example.com"   = "control-plane-b.masters.prod.example.com"
+    "boatyard.io/owner"                      = "f6f4f66e3619eb76"
+    "k8s.io/role/control-plane"              = "1"
+    "k8s.io/role/master"                     = "1"
+    "kubernetes.io/cluster/prod.example.com" = "owned"
+    "team"                                   = "platform"
+  }
+}
+
+resource "aws_network_interface" "control-plane-c-masters-prod-example-com" {
+  subnet_id       = aws_subnet.us-east-1c-prod-example-com.id
+  security_groups = [aws_security_group.masters-prod-example-com.id]
+
+  tags = {
+    "KubernetesCluster"                      = "prod.example.com"
+    "Name"                                   = "control-plane-c.masters.prod.example.com"
+    "boatyard.io/cluster/prod.example.com"   = "control-plane-c.masters.prod.example.com"
+    "boatyard.io/owner"                      = "f6f4f66e3619eb76"
+    "k8s.io/role/control-plane"              = "1"
+    "k8s.io/role/master"                     = "1"
+    "kubernetes.io/cluster/prod.example.com" = "owned"
+    "team"                                   = "platform"
+  }
+}
+
 resource "aws_route" "route-0-0-0-0--0" {
   route_table_id         = aws_route_table.prod-example-com.id
   destination_cidr_block = "0.0.0.0/0"
@@ -1948,6 +2048,340 @@ resource "aws_route_table_association" "utility-us-east-1b-prod-example-com" {
 resource "aws_route_table_association" "utility-us-east-1c-prod-example-com" {
   subnet_id      = aws_subnet.utility-us-east-1c-prod-example-com.id
   route_table_id = aws_route_table.prod-example-com.id
+}
+
+resource "aws_s3_object" "control-plane--addons-json" {
+  bucket = "example-clusters"
+  key    = "prod.example.com/boatyard/control-plane/addons.json"
+
+  content = join("\n", [
+    "[",
+    "  {",
+    "    \"apiVersion\": \"boatyard.io/v1\",",
+    "    \"kind\": \"HelmRelease\",",
+    "    \"metadata\": {",
+    "      \"name\": \"aws-cloud-controller-manager\",",
+    "      \"namespace\": \"kube-system\"",
+    "    },",
+    "    \"spec\": {",
+    "      \"chart\": \"aws-cloud-controller-manager\",",
+    "      \"repository\": \"https://kubernetes.github.io/cloud-provider-aws\",",
+    "      \"values\": {",
+    "        \"args\": [",
+    "          \"--cloud-provider=aws\",",
+    "          \"--cluster-name=prod.example.com\",",
+    "          \"--configure-cloud-routes=false\",",
+    "          \"--v=2\"",
+    "        ],",
+    "        \"env\": [",
+    "          {",
+    "            \"name\": \"KUBERNETES_SERVICE_HOST\",",
+    "            \"value\": \"127.0.0.1\"",
+    "          },",
+    "          {",
+    "            \"name\": \"KUBERNETES_SERVICE_PORT\",",
+    "            \"value\": \"443\"",
+    "          }",
+    "        ],",
+    "        \"hostNetworking\": true,",
+    "        \"image\": {",
+    "          \"tag\": \"v1.34.0\"",
+    "        },",
+    "        \"nodeSelector\": {",
+    "          \"node-role.kubernetes.io/control-plane\": \"\"",
+    "        },",
+    "        \"tolerations\": [",
+    "          {",
+    "            \"key\": \"node-role.kubernetes.io/control-plane\",",
+    "            \"operator\": \"Exists\"",
+    "          },",
+    "          {",
+    "            \"key\": \"node.cloudprovider.kubernetes.io/uninitialized\",",
+    "            \"operator\": \"Exists\"",
+    "          },",
+    "          {",
+    "            \"key\": \"node.kubernetes.io/not-ready\",",
+    "            \"operator\": \"Exists\"",
+    "          },",
+    "          {",
+    "            \"key\": \"node.kubernetes.io/network-unavailable\",",
+    "            \"operator\": \"Exists\"",
+    "          },",
+    "          {",
+    "            \"key\": \"node.cilium.io/agent-not-ready\",",
+    "            \"operator\": \"Exists\"",
+    "          }",
+    "        ]",
+    "      },",
+    "      \"version\": \"0.0.10\"",
+    "    }",
+    "  },",
+    "  {",
+    "    \"apiVersion\": \"boatyard.io/v1\",",
+    "    \"kind\": \"HelmRelease\",",
+    "    \"metadata\": {",
+    "      \"name\": \"aws-ebs-csi-driver\",",
+    "      \"namespace\": \"kube-system\"",
+    "    },",
+    "    \"spec\": {",
+    "      \"chart\": \"aws-ebs-csi-driver\",",
+    "      \"repository\": \"https://kubernetes-sigs.github.io/aws-ebs-csi-driver\",",
+    "      \"values\": {",
+    "        \"controller\": {",
+    "          \"extraVolumeTags\": {",
+    "            \"team\": \"platform\"",
+    "          },",
+    "          \"k8sTagClusterId\": \"prod.example.com\",",
+    "          \"nodeSelector\": {",
+    "            \"node-role.kubernetes.io/control-plane\": \"\"",
+    "          },",
+    "          \"region\": \"us-east-1\",",
+    "          \"replicaCount\": 2,",
+    "          \"tolerations\": [",
+    "            {",
+    "              \"key\": \"node-role.kubernetes.io/control-plane\",",
+    "              \"operator\": \"Exists\"",
+    "            }",
+    "          ],",
+    "          \"updateStrategy\": {",
+    "            \"rollingUpdate\": {",
+    "              \"maxSurge\": 0,",
+    "              \"maxUnavailable\": 1",
+    "            },",
+    "            \"type\": \"RollingUpdate\"",
+    "          }",
+    "        }",
+    "      },",
+    "      \"version\": \"2.52.0\"",
+    "    }",
+    "  },",
+    "  {",
+    "    \"apiVersion\": \"apps/v1\",",
+    "    \"kind\": \"Deployment\",",
+    "    \"metadata\": {",
+    "      \"annotations\": {",
+    "        \"boatyard.io/amends-chart\": \"true\"",
+    "      },",
+    "      \"name\": \"ebs-csi-controller\",",
+    "      \"namespace\": \"kube-system\"",
+    "    },",
+    "    \"spec\": {",
+    "      \"template\": {",
+    "        \"spec\": {",
+    "          \"hostNetwork\": true",
+    "        }",
+    "      }",
+    "    }",
+    "  },",
+    "  {",
+    "    \"allowVolumeExpansion\": true,",
+    "    \"apiVersion\": \"storage.k8s.io/v1\",",
+    "    \"kind\": \"StorageClass\",",
+    "    \"metadata\": {",
+    "      \"annotations\": {",
+    "        \"storageclass.kubernetes.io/is-default-class\": \"true\"",
+    "      },",
+    "      \"name\": \"gp3\"",
+    "    },",
+    "    \"parameters\": {",
+    "      \"encrypted\": \"true\",",
+    "      \"type\": \"gp3\"",
+    "    },",
+    "    \"provisioner\": \"ebs.csi.aws.com\",",
+    "    \"volumeBindingMode\": \"WaitForFirstConsumer\"",
+    "  },",
+    "  {",
+    "    \"apiVersion\": \"boatyard.io/v1\",",
+    "    \"kind\": \"HelmRelease\",",
+    "    \"metadata\": {",
+    "      \"name\": \"aws-node-termination-handler\",",
+    "      \"namespace\": \"kube-system\"",
+    "    },",
+    "    \"spec\": {",
+    "      \"chart\": \"aws-node-termination-handler\",",
+    "      \"repository\": \"oci://public.ecr.aws/aws-ec2/helm\",",
+    "      \"values\": {",
+    "        \"awsRegion\": \"us-east-1\",",
+    "        \"enableSqsTerminationDraining\": true,",
+    "        \"excludeFromLoadBalancers\": true,",
+    "        \"fullnameOverride\": \"aws-node-termination-handler\",",
+    "        \"managedTag\": \"aws-node-termination-handler/managed\",",
+    "        \"nodeSelector\": {",
+    "          \"node-role.kubernetes.io/control-plane\": \"\"",
+    "        },",
+    "        \"probes\": {",
+    "          \"httpGet\": {",
+    "            \"port\": 8086",
+    "          }",
+    "        },",
+    "        \"queueURL\": \"https://sqs.us-east-1.amazonaws.com/${data.aws_caller_identity.current.account_id}/prod-example-com-nth\",",
+    "        \"replicas\": 2,",
+    "        \"serviceAccount\": {",
+    "          \"name\": \"aws-node-termination-handler\"",
+    "        },",
+    "        \"strategy\": {",
+    "          \"rollingUpdate\": {",
+    "            \"maxSurge\": 0,",
+    "            \"maxUnavailable\": 1",
+    "          },",
+    "          \"type\": \"RollingUpdate\"",
+    "        },",
+    "        \"tolerations\": [",
+    "          {",
+    "            \"key\": \"node-role.kubernetes.io/control-plane\",",
+    "            \"operator\": \"Exists\"",
+    "          }",
+    "        ],",
+    "        \"useProviderId\": true",
+    "      },",
+    "      \"version\": \"0.27.1\"",
+    "    }",
+    "  },",
+    "  {",
+    "    \"apiVersion\": \"apps/v1\",",
+    "    \"kind\": \"Deployment\",",
+    "    \"metadata\": {",
+    "      \"annotations\": {",
+    "        \"boatyard.io/amends-chart\": \"true\"",
+    "      },",
+    "      \"name\": \"aws-node-termination-handler\",",
+    "      \"namespace\": \"kube-system\"",
+    "    },",
+    "    \"spec\": {",
+    "      \"template\": {",
+    "        \"spec\": {",
+    "          \"hostNetwork\": true",
+    "        }",
+    "      }",
+    "    }",
+    "  }",
+    "]",
+    "",
+  ])
+}
+
+resource "aws_s3_object" "control-plane--boot--73c1c5e7adb3050b-config-json" {
+  bucket = "example-clusters"
+  key    = "prod.example.com/boatyard/control-plane/boot/73c1c5e7adb3050b-config.json"
+  source = "${path.module}/data/control-plane_boot_73c1c5e7adb3050b-config.json"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "aws_s3_object" "control-plane--boot--9a1aea0ab0688780-config-json" {
+  bucket = "example-clusters"
+  key    = "prod.example.com/boatyard/control-plane/boot/9a1aea0ab0688780-config.json"
+  source = "${path.module}/data/control-plane_boot_9a1aea0ab0688780-config.json"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "aws_s3_object" "control-plane--boot--b73fa443591425fe-config-json" {
+  bucket = "example-clusters"
+  key    = "prod.example.com/boatyard/control-plane/boot/b73fa443591425fe-config.json"
+  source = "${path.module}/data/control-plane_boot_b73fa443591425fe-config.json"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "aws_s3_object" "control-plane--groups-json" {
+  bucket  = "example-clusters"
+  key     = "prod.example.com/boatyard/control-plane/groups.json"
+  content = file("${path.module}/data/control-plane_groups.json")
+}
+
+resource "aws_s3_object" "control-plane--members-json" {
+  bucket = "example-clusters"
+  key    = "prod.example.com/boatyard/control-plane/members.json"
+
+  content = join("\n", [
+    "{",
+    "  \"control-plane-a\": {",
+    "    \"address\": \"${aws_network_interface.control-plane-a-masters-prod-example-com.private_ip}\",",
+    "    \"cidr\": \"10.20.32.0/19\",",
+    "    \"interface\": \"${aws_network_interface.control-plane-a-masters-prod-example-com.id}\",",
+    "    \"volumes\": {",
+    "      \"events\": \"${aws_ebs_volume.a-etcd-events-prod-example-com.id}\",",
+    "      \"main\": \"${aws_ebs_volume.a-etcd-main-prod-example-com.id}\"",
+    "    }",
+    "  },",
+    "  \"control-plane-b\": {",
+    "    \"address\": \"${aws_network_interface.control-plane-b-masters-prod-example-com.private_ip}\",",
+    "    \"cidr\": \"10.20.64.0/19\",",
+    "    \"interface\": \"${aws_network_interface.control-plane-b-masters-prod-example-com.id}\",",
+    "    \"volumes\": {",
+    "      \"events\": \"${aws_ebs_volume.b-etcd-events-prod-example-com.id}\",",
+    "      \"main\": \"${aws_ebs_volume.b-etcd-main-prod-example-com.id}\"",
+    "    }",
+    "  },",
+    "  \"control-plane-c\": {",
+    "    \"address\": \"${aws_network_interface.control-plane-c-masters-prod-example-com.private_ip}\",",
+    "    \"cidr\": \"10.20.96.0/19\",",
+    "    \"interface\": \"${aws_network_interface.control-plane-c-masters-prod-example-com.id}\",",
+    "    \"volumes\": {",
+    "      \"events\": \"${aws_ebs_volume.c-etcd-events-prod-example-com.id}\",",
+    "      \"main\": \"${aws_ebs_volume.c-etcd-main-prod-example-com.id}\"",
+    "    }",
+    "  },",
+    "  \"dns\": null",
+    "}",
+    "",
+  ])
+}
+
+resource "aws_s3_object" "control-plane--version-json" {
+  bucket  = "example-clusters"
+  key     = "prod.example.com/boatyard/control-plane/version.json"
+  content = "{\"kubernetesVersion\": \"1.34.3\"}\n"
+}
+
+resource "aws_s3_object" "nodes--boot--2c301c37445ed853-config-json" {
+  bucket = "example-clusters"
+  key    = "prod.example.com/boatyard/nodes/boot/2c301c37445ed853-config.json"
+  source = "${path.module}/data/nodes_boot_2c301c37445ed853-config.json"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "aws_s3_object" "nodes--boot--879c52e4c6a5a93e-program-pyz" {
+  bucket = "example-clusters"
+  key    = "prod.example.com/boatyard/nodes/boot/879c52e4c6a5a93e-program.pyz"
+  source = "${path.module}/data/nodes_boot_879c52e4c6a5a93e-program.pyz"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "aws_s3_object" "nodes--endpoint-json" {
+  bucket = "example-clusters"
+  key    = "prod.example.com/boatyard/nodes/endpoint.json"
+
+  content = join("\n", [
+    "{",
+    "  \"addresses\": [",
+    "    \"${aws_network_interface.control-plane-a-masters-prod-example-com.private_ip}\",",
+    "    \"${aws_network_interface.control-plane-b-masters-prod-example-com.private_ip}\",",
+    "    \"${aws_network_interface.control-plane-c-masters-prod-example-com.private_ip}\"",
+    "  ],",
+    "  \"host\": \"api.internal.prod.example.com\",",
+    "  \"names\": [",
+    "    \"api.internal.prod.example.com\",",
+    "    \"api.prod.example.com\",",
+    "    \"${aws_lb.api-prod-example-com.dns_name}\"",
+    "  ],",
+    "  \"public\": \"api.prod.example.com\"",
+    "}",
+    "",
+  ])
 }
 
 resource "aws_security_group" "api-elb-prod-example-com" {
@@ -2112,21 +2546,30 @@ resource "aws_security_group_rule" "from-nodes-prod-example-com-ingress-all-0to0
   source_security_group_id = aws_security_group.nodes-prod-example-com.id
 }
 
-resource "aws_security_group_rule" "from-nodes-prod-example-com-ingress-tcp-1to2379-masters-prod-example-com" {
+resource "aws_security_group_rule" "from-nodes-prod-example-com-ingress-tcp-1to2378-masters-prod-example-com" {
   security_group_id        = aws_security_group.masters-prod-example-com.id
   type                     = "ingress"
   protocol                 = "tcp"
   from_port                = 1
-  to_port                  = 2379
+  to_port                  = 2378
   source_security_group_id = aws_security_group.nodes-prod-example-com.id
 }
 
-resource "aws_security_group_rule" "from-nodes-prod-example-com-ingress-tcp-2382to4000-masters-prod-example-com" {
+resource "aws_security_group_rule" "from-nodes-prod-example-com-ingress-tcp-2382to2580-masters-prod-example-com" {
   security_group_id        = aws_security_group.masters-prod-example-com.id
   type                     = "ingress"
   protocol                 = "tcp"
   from_port                = 2382
-  to_port                  = 4000
+  to_port                  = 2580
+  source_security_group_id = aws_security_group.nodes-prod-example-com.id
+}
+
+resource "aws_security_group_rule" "from-nodes-prod-example-com-ingress-tcp-2583to4001-masters-prod-example-com" {
+  security_group_id        = aws_security_group.masters-prod-example-com.id
+  type                     = "ingress"
+  protocol                 = "tcp"
+  from_port                = 2583
+  to_port                  = 4001
   source_security_group_id = aws_security_group.nodes-prod-example-com.id
 }
 

@@ -175,6 +175,8 @@ resource "aws_autoscaling_group" "control-plane-masters-shop-example-com" {
     aws_iam_instance_profile.masters-shop-example-com,
     aws_iam_role.masters-shop-example-com,
     aws_iam_role_policy.masters-shop-example-com,
+    aws_s3_object.control-plane--members-json,
+    aws_s3_object.nodes--endpoint-json,
   ]
 
   launch_template {
@@ -272,6 +274,8 @@ resource "aws_autoscaling_group" "nodes-shop-example-com" {
     aws_iam_instance_profile.nodes-shop-example-com,
     aws_iam_role.nodes-shop-example-com,
     aws_iam_role_policy.nodes-shop-example-com,
+    aws_s3_object.control-plane--members-json,
+    aws_s3_object.nodes--endpoint-json,
   ]
 
   launch_template {
@@ -595,7 +599,40 @@ resource "aws_iam_role_policy" "masters-shop-example-com" {
   policy = jsonencode({
     Statement = [
       {
-        Action = ["autoscaling:CompleteLifecycleAction"]
+        Action = [
+          "autoscaling:CompleteLifecycleAction",
+          "ec2:AttachVolume",
+          "ec2:AuthorizeSecurityGroupIngress",
+          "ec2:CreateRoute",
+          "ec2:DeleteRoute",
+          "ec2:DeleteSecurityGroup",
+          "ec2:DetachVolume",
+          "ec2:ModifyInstanceAttribute",
+          "ec2:ModifyVolume",
+          "ec2:RevokeSecurityGroupIngress",
+          "elasticloadbalancing:AddTags",
+          "elasticloadbalancing:ApplySecurityGroupsToLoadBalancer",
+          "elasticloadbalancing:AttachLoadBalancerToSubnets",
+          "elasticloadbalancing:ConfigureHealthCheck",
+          "elasticloadbalancing:CreateListener",
+          "elasticloadbalancing:CreateLoadBalancerListeners",
+          "elasticloadbalancing:CreateLoadBalancerPolicy",
+          "elasticloadbalancing:DeleteListener",
+          "elasticloadbalancing:DeleteLoadBalancer",
+          "elasticloadbalancing:DeleteLoadBalancerListeners",
+          "elasticloadbalancing:DeleteTargetGroup",
+          "elasticloadbalancing:DeregisterInstancesFromLoadBalancer",
+          "elasticloadbalancing:DeregisterTargets",
+          "elasticloadbalancing:DetachLoadBalancerFromSubnets",
+          "elasticloadbalancing:ModifyListener",
+          "elasticloadbalancing:ModifyLoadBalancerAttributes",
+          "elasticloadbalancing:ModifyTargetGroup",
+          "elasticloadbalancing:ModifyTargetGroupAttributes",
+          "elasticloadbalancing:RegisterInstancesWithLoadBalancer",
+          "elasticloadbalancing:RegisterTargets",
+          "elasticloadbalancing:SetLoadBalancerPoliciesForBackendServer",
+          "elasticloadbalancing:SetLoadBalancerPoliciesOfListener",
+        ]
         Condition = {
           StringEquals = {
             "aws:ResourceTag/kubernetes.io/cluster/shop.example.com" = ["owned"]
@@ -608,32 +645,34 @@ resource "aws_iam_role_policy" "masters-shop-example-com" {
         Action = [
           "autoscaling:DescribeAutoScalingInstances",
           "autoscaling:DescribeTags",
+          "ec2:DescribeAvailabilityZones",
+          "ec2:DescribeInstanceTopology",
           "ec2:DescribeInstances",
+          "ec2:DescribeRouteTables",
+          "ec2:DescribeSecurityGroups",
+          "ec2:DescribeSnapshots",
+          "ec2:DescribeSubnets",
+          "ec2:DescribeTags",
+          "ec2:DescribeVolumeStatus",
+          "ec2:DescribeVolumes",
+          "ec2:DescribeVolumesModifications",
+          "ec2:DescribeVpcs",
+          "elasticloadbalancing:DescribeListeners",
+          "elasticloadbalancing:DescribeLoadBalancerAttributes",
+          "elasticloadbalancing:DescribeLoadBalancerPolicies",
+          "elasticloadbalancing:DescribeLoadBalancers",
+          "elasticloadbalancing:DescribeTargetGroupAttributes",
+          "elasticloadbalancing:DescribeTargetGroups",
+          "elasticloadbalancing:DescribeTargetHealth",
         ]
         Effect   = "Allow"
         Resource = ["*"]
       },
       {
-        Action = ["ec2:AttachVolume", "ec2:DetachVolume", "ec2:ModifyVolume"]
+        Action = ["ec2:AttachNetworkInterface", "ec2:AttachVolume"]
         Condition = {
           StringEquals = {
-            "aws:ResourceTag/kubernetes.io/cluster/shop.example.com" = ["owned"]
-          }
-        }
-        Effect   = "Allow"
-        Resource = ["*"]
-      },
-      {
-        Action = [
-          "ec2:AuthorizeSecurityGroupIngress",
-          "ec2:CreateRoute",
-          "ec2:DeleteRoute",
-          "ec2:DeleteSecurityGroup",
-          "ec2:ModifyInstanceAttribute",
-          "ec2:RevokeSecurityGroupIngress",
-        ]
-        Condition = {
-          StringEquals = {
+            "aws:ResourceTag/k8s.io/role/control-plane"              = ["1"]
             "aws:ResourceTag/kubernetes.io/cluster/shop.example.com" = ["owned"]
           }
         }
@@ -732,66 +771,12 @@ resource "aws_iam_role_policy" "masters-shop-example-com" {
         Resource = ["*"]
       },
       {
-        Action = [
-          "ec2:DescribeAvailabilityZones",
-          "ec2:DescribeInstanceTopology",
-          "ec2:DescribeInstances",
-          "ec2:DescribeRouteTables",
-          "ec2:DescribeSecurityGroups",
-          "ec2:DescribeSubnets",
-          "ec2:DescribeVpcs",
-        ]
-        Effect   = "Allow"
-        Resource = ["*"]
-      },
-      {
-        Action = [
-          "ec2:DescribeAvailabilityZones",
-          "ec2:DescribeInstances",
-          "ec2:DescribeSnapshots",
-          "ec2:DescribeTags",
-          "ec2:DescribeVolumeStatus",
-          "ec2:DescribeVolumes",
-          "ec2:DescribeVolumesModifications",
-        ]
-        Effect   = "Allow"
-        Resource = ["*"]
-      },
-      {
         Action   = ["ec2:DescribeInstances", "ec2:DescribeRegions"]
         Effect   = "Allow"
         Resource = ["*"]
       },
       {
-        Action = [
-          "elasticloadbalancing:AddTags",
-          "elasticloadbalancing:ApplySecurityGroupsToLoadBalancer",
-          "elasticloadbalancing:AttachLoadBalancerToSubnets",
-          "elasticloadbalancing:ConfigureHealthCheck",
-          "elasticloadbalancing:CreateListener",
-          "elasticloadbalancing:CreateLoadBalancerListeners",
-          "elasticloadbalancing:CreateLoadBalancerPolicy",
-          "elasticloadbalancing:DeleteListener",
-          "elasticloadbalancing:DeleteLoadBalancer",
-          "elasticloadbalancing:DeleteLoadBalancerListeners",
-          "elasticloadbalancing:DeleteTargetGroup",
-          "elasticloadbalancing:DeregisterInstancesFromLoadBalancer",
-          "elasticloadbalancing:DeregisterTargets",
-          "elasticloadbalancing:DetachLoadBalancerFromSubnets",
-          "elasticloadbalancing:ModifyListener",
-          "elasticloadbalancing:ModifyLoadBalancerAttributes",
-          "elasticloadbalancing:ModifyTargetGroup",
-          "elasticloadbalancing:ModifyTargetGroupAttributes",
-          "elasticloadbalancing:RegisterInstancesWithLoadBalancer",
-          "elasticloadbalancing:RegisterTargets",
-          "elasticloadbalancing:SetLoadBalancerPoliciesForBackendServer",
-          "elasticloadbalancing:SetLoadBalancerPoliciesOfListener",
-        ]
-        Condition = {
-          StringEquals = {
-            "aws:ResourceTag/kubernetes.io/cluster/shop.example.com" = ["owned"]
-          }
-        }
+        Action   = ["ec2:DescribeNetworkInterfaces", "ec2:DescribeVolumes"]
         Effect   = "Allow"
         Resource = ["*"]
       },
@@ -820,19 +805,6 @@ resource "aws_iam_role_policy" "masters-shop-example-com" {
         Resource = ["*"]
       },
       {
-        Action = [
-          "elasticloadbalancing:DescribeListeners",
-          "elasticloadbalancing:DescribeLoadBalancerAttributes",
-          "elasticloadbalancing:DescribeLoadBalancerPolicies",
-          "elasticloadbalancing:DescribeLoadBalancers",
-          "elasticloadbalancing:DescribeTargetGroupAttributes",
-          "elasticloadbalancing:DescribeTargetGroups",
-          "elasticloadbalancing:DescribeTargetHealth",
-        ]
-        Effect   = "Allow"
-        Resource = ["*"]
-      },
-      {
         Action = ["iam:CreateServiceLinkedRole"]
         Condition = {
           StringEquals = {
@@ -841,6 +813,32 @@ resource "aws_iam_role_policy" "masters-shop-example-com" {
         }
         Effect   = "Allow"
         Resource = ["*"]
+      },
+      {
+        Action   = ["s3:DeleteObject"]
+        Effect   = "Allow"
+        Resource = ["arn:aws:s3:::example-clusters/shop.example.com/boatyard/control-plane/snapshots/*"]
+      },
+      {
+        Action = ["s3:GetObject"]
+        Effect = "Allow"
+        Resource = [
+          "arn:aws:s3:::example-clusters/shop.example.com/boatyard/control-plane/*",
+          "arn:aws:s3:::example-clusters/shop.example.com/boatyard/nodes/*",
+        ]
+      },
+      {
+        Action   = ["s3:ListBucket"]
+        Effect   = "Allow"
+        Resource = ["arn:aws:s3:::example-clusters"]
+      },
+      {
+        Action = ["s3:PutObject"]
+        Effect = "Allow"
+        Resource = [
+          "arn:aws:s3:::example-clusters/shop.example.com/boatyard/control-plane/snapshots/*",
+          "arn:aws:s3:::example-clusters/shop.example.com/boatyard/nodes/join.json",
+        ]
       },
       {
         Action   = ["sqs:DeleteMessage", "sqs:ReceiveMessage"]
@@ -863,6 +861,11 @@ resource "aws_iam_role_policy" "nodes-shop-example-com" {
         Effect   = "Allow"
         Resource = ["*"]
       },
+      {
+        Action   = ["s3:GetObject"]
+        Effect   = "Allow"
+        Resource = ["arn:aws:s3:::example-clusters/shop.example.com/boatyard/nodes/*"]
+      },
     ]
     Version = "2012-10-17"
   })
@@ -873,6 +876,7 @@ resource "aws_launch_template" "control-plane-masters-shop-example-com" {
   description   = "${data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.id} on ${data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.root_device_name} from 099720109477/ubuntu/images/hvm-ssd-gp3/ubuntu-resolute-26.04-amd64-server-*"
   image_id      = data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.id
   instance_type = "t3.medium"
+  user_data     = filebase64("${path.module}/data/aws_launch_template_control-plane.masters.shop.example.com_user_data")
 
   tags = {
     "KubernetesCluster"                                                                                     = "shop.example.com"
@@ -887,6 +891,11 @@ resource "aws_launch_template" "control-plane-masters-shop-example-com" {
     "kops.k8s.io/instancegroup"                                                                             = "control-plane"
     "kubernetes.io/cluster/shop.example.com"                                                                = "owned"
   }
+
+  depends_on = [
+    aws_s3_object.control-plane--boot--b0df4c3249681b08-config-json,
+    aws_s3_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+  ]
 
   block_device_mappings {
     device_name = data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.root_device_name
@@ -964,6 +973,7 @@ resource "aws_launch_template" "nodes-shop-example-com" {
   description   = "${data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.id} on ${data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.root_device_name} from 099720109477/ubuntu/images/hvm-ssd-gp3/ubuntu-resolute-26.04-amd64-server-*"
   image_id      = data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.id
   instance_type = "t3.large"
+  user_data     = filebase64("${path.module}/data/aws_launch_template_nodes.shop.example.com_user_data")
 
   tags = {
     "KubernetesCluster"                                                          = "shop.example.com"
@@ -976,6 +986,11 @@ resource "aws_launch_template" "nodes-shop-example-com" {
     "kops.k8s.io/instancegroup"                                                  = "nodes"
     "kubernetes.io/cluster/shop.example.com"                                     = "owned"
   }
+
+  depends_on = [
+    aws_s3_object.nodes--boot--122b8f68a2d6e4aa-config-json,
+    aws_s3_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+  ]
 
   block_device_mappings {
     device_name = data.aws_ami.ubuntu-resolute-26-04-amd64-server-_-fbfb70b8.root_device_name
@@ -1109,6 +1124,25 @@ resource "aws_lb_target_group" "tcp-shop-example-com-6drohs" {
   }
 }
 
+resource "aws_network_interface" "control-plane-masters-shop-example-com" {
+  subnet_id = "subnet-0123456789abcdef0"
+
+  security_groups = [
+    aws_security_group.masters-shop-example-com.id,
+    "sg-0123456789abcdef0",
+  ]
+
+  tags = {
+    "KubernetesCluster"                      = "shop.example.com"
+    "Name"                                   = "control-plane.masters.shop.example.com"
+    "boatyard.io/cluster/shop.example.com"   = "control-plane.masters.shop.example.com"
+    "boatyard.io/owner"                      = "ee957f737238712e"
+    "k8s.io/role/control-plane"              = "1"
+    "k8s.io/role/master"                     = "1"
+    "kubernetes.io/cluster/shop.example.com" = "owned"
+  }
+}
+
 resource "aws_route" "route-0-0-0-0--0" {
   route_table_id         = aws_route_table.shop-example-com.id
   destination_cidr_block = "0.0.0.0/0"
@@ -1137,6 +1171,297 @@ resource "aws_route_table" "shop-example-com" {
 resource "aws_route_table_association" "us-east-1b-shop-example-com" {
   subnet_id      = aws_subnet.us-east-1b-shop-example-com.id
   route_table_id = aws_route_table.shop-example-com.id
+}
+
+resource "aws_s3_object" "control-plane--addons-json" {
+  bucket = "example-clusters"
+  key    = "shop.example.com/boatyard/control-plane/addons.json"
+
+  content = join("\n", [
+    "[",
+    "  {",
+    "    \"apiVersion\": \"boatyard.io/v1\",",
+    "    \"kind\": \"HelmRelease\",",
+    "    \"metadata\": {",
+    "      \"name\": \"aws-cloud-controller-manager\",",
+    "      \"namespace\": \"kube-system\"",
+    "    },",
+    "    \"spec\": {",
+    "      \"chart\": \"aws-cloud-controller-manager\",",
+    "      \"repository\": \"https://kubernetes.github.io/cloud-provider-aws\",",
+    "      \"values\": {",
+    "        \"args\": [",
+    "          \"--cloud-provider=aws\",",
+    "          \"--cluster-name=shop.example.com\",",
+    "          \"--configure-cloud-routes=false\",",
+    "          \"--v=2\"",
+    "        ],",
+    "        \"env\": [",
+    "          {",
+    "            \"name\": \"KUBERNETES_SERVICE_HOST\",",
+    "            \"value\": \"127.0.0.1\"",
+    "          },",
+    "          {",
+    "            \"name\": \"KUBERNETES_SERVICE_PORT\",",
+    "            \"value\": \"443\"",
+    "          }",
+    "        ],",
+    "        \"hostNetworking\": true,",
+    "        \"image\": {",
+    "          \"tag\": \"v1.34.0\"",
+    "        },",
+    "        \"nodeSelector\": {",
+    "          \"node-role.kubernetes.io/control-plane\": \"\"",
+    "        },",
+    "        \"tolerations\": [",
+    "          {",
+    "            \"key\": \"node-role.kubernetes.io/control-plane\",",
+    "            \"operator\": \"Exists\"",
+    "          },",
+    "          {",
+    "            \"key\": \"node.cloudprovider.kubernetes.io/uninitialized\",",
+    "            \"operator\": \"Exists\"",
+    "          },",
+    "          {",
+    "            \"key\": \"node.kubernetes.io/not-ready\",",
+    "            \"operator\": \"Exists\"",
+    "          },",
+    "          {",
+    "            \"key\": \"node.kubernetes.io/network-unavailable\",",
+    "            \"operator\": \"Exists\"",
+    "          },",
+    "          {",
+    "            \"key\": \"node.cilium.io/agent-not-ready\",",
+    "            \"operator\": \"Exists\"",
+    "          }",
+    "        ]",
+    "      },",
+    "      \"version\": \"0.0.10\"",
+    "    }",
+    "  },",
+    "  {",
+    "    \"apiVersion\": \"boatyard.io/v1\",",
+    "    \"kind\": \"HelmRelease\",",
+    "    \"metadata\": {",
+    "      \"name\": \"aws-ebs-csi-driver\",",
+    "      \"namespace\": \"kube-system\"",
+    "    },",
+    "    \"spec\": {",
+    "      \"chart\": \"aws-ebs-csi-driver\",",
+    "      \"repository\": \"https://kubernetes-sigs.github.io/aws-ebs-csi-driver\",",
+    "      \"values\": {",
+    "        \"controller\": {",
+    "          \"k8sTagClusterId\": \"shop.example.com\",",
+    "          \"nodeSelector\": {",
+    "            \"node-role.kubernetes.io/control-plane\": \"\"",
+    "          },",
+    "          \"region\": \"us-east-1\",",
+    "          \"replicaCount\": 1,",
+    "          \"tolerations\": [",
+    "            {",
+    "              \"key\": \"node-role.kubernetes.io/control-plane\",",
+    "              \"operator\": \"Exists\"",
+    "            }",
+    "          ],",
+    "          \"updateStrategy\": {",
+    "            \"rollingUpdate\": {",
+    "              \"maxSurge\": 0,",
+    "              \"maxUnavailable\": 1",
+    "            },",
+    "            \"type\": \"RollingUpdate\"",
+    "          }",
+    "        }",
+    "      },",
+    "      \"version\": \"2.52.0\"",
+    "    }",
+    "  },",
+    "  {",
+    "    \"apiVersion\": \"apps/v1\",",
+    "    \"kind\": \"Deployment\",",
+    "    \"metadata\": {",
+    "      \"annotations\": {",
+    "        \"boatyard.io/amends-chart\": \"true\"",
+    "      },",
+    "      \"name\": \"ebs-csi-controller\",",
+    "      \"namespace\": \"kube-system\"",
+    "    },",
+    "    \"spec\": {",
+    "      \"template\": {",
+    "        \"spec\": {",
+    "          \"hostNetwork\": true",
+    "        }",
+    "      }",
+    "    }",
+    "  },",
+    "  {",
+    "    \"allowVolumeExpansion\": true,",
+    "    \"apiVersion\": \"storage.k8s.io/v1\",",
+    "    \"kind\": \"StorageClass\",",
+    "    \"metadata\": {",
+    "      \"annotations\": {",
+    "        \"storageclass.kubernetes.io/is-default-class\": \"true\"",
+    "      },",
+    "      \"name\": \"gp3\"",
+    "    },",
+    "    \"parameters\": {",
+    "      \"encrypted\": \"true\",",
+    "      \"type\": \"gp3\"",
+    "    },",
+    "    \"provisioner\": \"ebs.csi.aws.com\",",
+    "    \"volumeBindingMode\": \"WaitForFirstConsumer\"",
+    "  },",
+    "  {",
+    "    \"apiVersion\": \"boatyard.io/v1\",",
+    "    \"kind\": \"HelmRelease\",",
+    "    \"metadata\": {",
+    "      \"name\": \"aws-node-termination-handler\",",
+    "      \"namespace\": \"kube-system\"",
+    "    },",
+    "    \"spec\": {",
+    "      \"chart\": \"aws-node-termination-handler\",",
+    "      \"repository\": \"oci://public.ecr.aws/aws-ec2/helm\",",
+    "      \"values\": {",
+    "        \"awsRegion\": \"us-east-1\",",
+    "        \"enableSqsTerminationDraining\": true,",
+    "        \"excludeFromLoadBalancers\": true,",
+    "        \"fullnameOverride\": \"aws-node-termination-handler\",",
+    "        \"managedTag\": \"aws-node-termination-handler/managed\",",
+    "        \"nodeSelector\": {",
+    "          \"node-role.kubernetes.io/control-plane\": \"\"",
+    "        },",
+    "        \"probes\": {",
+    "          \"httpGet\": {",
+    "            \"port\": 8086",
+    "          }",
+    "        },",
+    "        \"queueURL\": \"https://sqs.us-east-1.amazonaws.com/${data.aws_caller_identity.current.account_id}/shop-example-com-nth\",",
+    "        \"replicas\": 1,",
+    "        \"serviceAccount\": {",
+    "          \"name\": \"aws-node-termination-handler\"",
+    "        },",
+    "        \"strategy\": {",
+    "          \"rollingUpdate\": {",
+    "            \"maxSurge\": 0,",
+    "            \"maxUnavailable\": 1",
+    "          },",
+    "          \"type\": \"RollingUpdate\"",
+    "        },",
+    "        \"tolerations\": [",
+    "          {",
+    "            \"key\": \"node-role.kubernetes.io/control-plane\",",
+    "            \"operator\": \"Exists\"",
+    "          }",
+    "        ],",
+    "        \"useProviderId\": true",
+    "      },",
+    "      \"version\": \"0.27.1\"",
+    "    }",
+    "  },",
+    "  {",
+    "    \"apiVersion\": \"apps/v1\",",
+    "    \"kind\": \"Deployment\",",
+    "    \"metadata\": {",
+    "      \"annotations\": {",
+    "        \"boatyard.io/amends-chart\": \"true\"",
+    "      },",
+    "      \"name\": \"aws-node-termination-handler\",",
+    "      \"namespace\": \"kube-system\"",
+    "    },",
+    "    \"spec\": {",
+    "      \"template\": {",
+    "        \"spec\": {",
+    "          \"hostNetwork\": true",
+    "        }",
+    "      }",
+    "    }",
+    "  }",
+    "]",
+    "",
+  ])
+}
+
+resource "aws_s3_object" "control-plane--boot--b0df4c3249681b08-config-json" {
+  bucket = "example-clusters"
+  key    = "shop.example.com/boatyard/control-plane/boot/b0df4c3249681b08-config.json"
+  source = "${path.module}/data/control-plane_boot_b0df4c3249681b08-config.json"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "aws_s3_object" "control-plane--groups-json" {
+  bucket  = "example-clusters"
+  key     = "shop.example.com/boatyard/control-plane/groups.json"
+  content = file("${path.module}/data/control-plane_groups.json")
+}
+
+resource "aws_s3_object" "control-plane--members-json" {
+  bucket = "example-clusters"
+  key    = "shop.example.com/boatyard/control-plane/members.json"
+
+  content = join("\n", [
+    "{",
+    "  \"control-plane\": {",
+    "    \"address\": \"${aws_network_interface.control-plane-masters-shop-example-com.private_ip}\",",
+    "    \"cidr\": \"10.40.0.0/20\",",
+    "    \"interface\": \"${aws_network_interface.control-plane-masters-shop-example-com.id}\",",
+    "    \"volumes\": {",
+    "      \"events\": \"${aws_ebs_volume.a-etcd-events-shop-example-com.id}\",",
+    "      \"main\": \"${aws_ebs_volume.a-etcd-main-shop-example-com.id}\"",
+    "    }",
+    "  },",
+    "  \"dns\": null",
+    "}",
+    "",
+  ])
+}
+
+resource "aws_s3_object" "control-plane--version-json" {
+  bucket  = "example-clusters"
+  key     = "shop.example.com/boatyard/control-plane/version.json"
+  content = "{\"kubernetesVersion\": \"1.34.3\"}\n"
+}
+
+resource "aws_s3_object" "nodes--boot--122b8f68a2d6e4aa-config-json" {
+  bucket = "example-clusters"
+  key    = "shop.example.com/boatyard/nodes/boot/122b8f68a2d6e4aa-config.json"
+  source = "${path.module}/data/nodes_boot_122b8f68a2d6e4aa-config.json"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "aws_s3_object" "nodes--boot--879c52e4c6a5a93e-program-pyz" {
+  bucket = "example-clusters"
+  key    = "shop.example.com/boatyard/nodes/boot/879c52e4c6a5a93e-program.pyz"
+  source = "${path.module}/data/nodes_boot_879c52e4c6a5a93e-program.pyz"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "aws_s3_object" "nodes--endpoint-json" {
+  bucket = "example-clusters"
+  key    = "shop.example.com/boatyard/nodes/endpoint.json"
+
+  content = join("\n", [
+    "{",
+    "  \"addresses\": [",
+    "    \"${aws_network_interface.control-plane-masters-shop-example-com.private_ip}\"",
+    "  ],",
+    "  \"host\": \"api.internal.shop.example.com\",",
+    "  \"names\": [",
+    "    \"api.internal.shop.example.com\",",
+    "    \"api.shop.example.com\",",
+    "    \"${aws_lb.api-shop-example-com.dns_name}\"",
+    "  ],",
+    "  \"public\": \"${aws_lb.api-shop-example-com.dns_name}\"",
+    "}",
+    "",
+  ])
 }
 
 resource "aws_security_group" "api-elb-shop-example-com" {
@@ -1289,21 +1614,30 @@ resource "aws_security_group_rule" "from-nodes-shop-example-com-ingress-all-0to0
   source_security_group_id = aws_security_group.nodes-shop-example-com.id
 }
 
-resource "aws_security_group_rule" "from-nodes-shop-example-com-ingress-tcp-1to2379-masters-shop-example-com" {
+resource "aws_security_group_rule" "from-nodes-shop-example-com-ingress-tcp-1to2378-masters-shop-example-com" {
   security_group_id        = aws_security_group.masters-shop-example-com.id
   type                     = "ingress"
   protocol                 = "tcp"
   from_port                = 1
-  to_port                  = 2379
+  to_port                  = 2378
   source_security_group_id = aws_security_group.nodes-shop-example-com.id
 }
 
-resource "aws_security_group_rule" "from-nodes-shop-example-com-ingress-tcp-2382to4000-masters-shop-example-com" {
+resource "aws_security_group_rule" "from-nodes-shop-example-com-ingress-tcp-2382to2580-masters-shop-example-com" {
   security_group_id        = aws_security_group.masters-shop-example-com.id
   type                     = "ingress"
   protocol                 = "tcp"
   from_port                = 2382
-  to_port                  = 4000
+  to_port                  = 2580
+  source_security_group_id = aws_security_group.nodes-shop-example-com.id
+}
+
+resource "aws_security_group_rule" "from-nodes-shop-example-com-ingress-tcp-2583to4001-masters-shop-example-com" {
+  security_group_id        = aws_security_group.masters-shop-example-com.id
+  type                     = "ingress"
+  protocol                 = "tcp"
+  from_port                = 2583
+  to_port                  = 4001
   source_security_group_id = aws_security_group.nodes-shop-example-com.id
 }
 
