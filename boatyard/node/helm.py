@@ -76,7 +76,7 @@ def made(kubectl: Kubectl, live: Object) -> bool:
     metadata = live["metadata"]
     release = metadata.get("annotations", {}).get("meta.helm.sh/release-name")
     latest = release and _latest(kubectl, Name("", "", metadata["namespace"], release))
-    return bool(latest) and DIGEST in latest["labels"]
+    return DIGEST in latest["labels"] if latest else False
 
 
 def remove(kubectl: Kubectl, name: Name) -> None:

@@ -110,7 +110,8 @@ class DNSRecord(Task):
 
         places = {(key["zone"], key["name"]) for key in (*keys, *scope.remembered(cls))}
         kept_by_nodes = {task.name for task in scope.wanted(cls) if task.addresses is None}
-        for found in scope.each(read, sorted(places)):
+        records: list[Found[Self]] = scope.each(read, sorted(places))
+        for found in records:
             if (name := found.task.name) in kept_by_nodes:
                 published.check_is_free(scope, cls, name, found.task.addresses or (), MemberAddress)
             yield found
