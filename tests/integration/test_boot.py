@@ -1,0 +1,267 @@
+"""From `update cluster` to a running cluster, by the real boot program."""
+
+import json
+import shutil
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+
+from boatyard.node import layout
+from tests.support import namespaces
+from tests.support.kube import eventually
+from tests.support.machines import PYTHON, Machine, Network
+from tests.support.programs import program
+from tests.support.specs import edited
+
+NAME, BUCKET = "prod.example.com", "example-clusters"
+GROUPS = ("control-plane-a", "control-plane-b", "control-plane-c")
+PKI = "/etc/kubernetes/pki"
+SPEC = (
+    ("loadBalancer: {class: Network, type: Public, crossZoneLoadBalancing: true}", "dns: {}"),
+    ("type: Private", "type: Public"),
+    ("type: Utility", "type: Public"),
+)
+# Only Google Cloud starts it as a service.
+ASK_FOR_HEALTH = """
+import sys, threading, urllib.request
+sys.path.insert(0, "/var/lib/boatyard/program.pyz")
+from boatyard.node.control_plane_health import Handler, ThreadingHTTPServer
+server = ThreadingHTTPServer(("127.0.0.1", 3990), Handler)
+threading.Thread(target=server.serve_forever, daemon=True).start()
+print(urllib.request.urlopen("http://127.0.0.1:3990/healthz").status)
+"""
+
+
+@pytest.mark.slow
+def test_a_cluster_boots_and_survives(request, tmp_path):
+    for name in ("kubeadm", "kubelet", "kube-apiserver", "kubectl", "etcd"):
+        program(name)
+    if not namespaces.is_inside():
+        namespaces.run_inside(request, tmp_path / "inside")
+        return
+    network = Network(tmp_path, "10.20.0.0/16")
+    cluster = Cluster(request, network, *map(request.getfixturevalue, ("aws", "boatyard")))
+    for step in (
+        three_control_planes_agree,
+        the_exported_kubeconfig_reaches_the_api,
+        the_health_endpoint_answers,
+        a_worker_gets_its_certificate,
+        a_replacement_keeps_its_data,
+        a_member_that_lost_its_volume_rejoins,
+        a_snapshot_is_restored,
+        an_old_certificate_is_renewed,
+    ):
+        print(time.strftime("%X"), step.__name__, flush=True)
+        step(cluster)
+
+
+def three_control_planes_agree(cluster):
+    cluster.boot(*map(cluster.launch, GROUPS))
+    cluster.kubectl("create", "configmap", "kept", "--from-literal=value=first")
+    for machine in cluster.control_planes():
+        assert cluster.kept(machine) == "first"
+    for port in cluster.etcd_ports():
+        views = [cluster.etcd_members(machine, port) for machine in cluster.control_planes()]
+        assert views[0].keys() == {"a", "b", "c"}
+        assert views[0] == views[1] == views[2]
+    main, events = cluster.etcd_ports()
+    list_events = ("get", "/registry/events/", "--prefix", "--keys-only")
+    eventually(lambda: cluster.etcdctl(machine, events, *list_events).strip(), 600)
+    assert not cluster.etcdctl(machine, main, *list_events).strip()
+    shared = cluster.kubectl("get", "configmap", "kubeadm-config", "-nkube-system", "-oyaml")
+    assert "name: name\n" not in shared
+    assert "peerCertSANs" not in shared
+
+
+def the_exported_kubeconfig_reaches_the_api(cluster):
+    node = {"name": "unlabelled", "labels": {layout.GROUP_LABEL: GROUPS[0]}}
+    file = cluster.network.folder / "node.json"
+    file.write_text(json.dumps({"apiVersion": "v1", "kind": "Node", "metadata": node}))
+    cluster.kubectl("create", "-f", file)
+    said = [machine.start("boatyard-upkeep").stderr for machine in cluster.control_planes()]
+    assert ["Applying" in each for each in said] == [True, False, False]
+    assert "first" in cluster.kubectl("get", "configmap", "add-on", "-ojsonpath={.data}")
+    assert "node-role.kubernetes.io/control-plane" in cluster.kubectl("get", "nodes", "-ojson")
+
+    route53 = cluster.aws.client("route53")
+    (zone,) = route53.list_hosted_zones()["HostedZones"]
+    records = route53.list_resource_record_sets(HostedZoneId=zone["Id"])["ResourceRecordSets"]
+    (record,) = (each for each in records if each["Name"] == f"api.{NAME}.")
+    addresses = sorted(each["Value"] for each in record["ResourceRecords"])
+    members = cluster.read(layout.MEMBERS)
+    assert addresses == sorted(members[group]["address"] for group in GROUPS)
+    cluster.network.hosts.write_text(f"{addresses[0]} api.{NAME}\n")
+
+    file = cluster.network.folder / "kubeconfig"
+    cluster.boatyard("export", "kubeconfig", "-f", cluster.spec, "--admin", "--kubeconfig", file)
+    command = [program("kubectl"), f"--kubeconfig={file}", "get", "configmap", "kept", "-oname"]
+    assert subprocess.check_output(command, text=True) == "configmap/kept\n"
+
+
+def the_health_endpoint_answers(cluster):
+    assert cluster.machines[GROUPS[0]].run(PYTHON, "-c", ASK_FOR_HEALTH).stdout == "200\n"
+
+
+def a_worker_gets_its_certificate(cluster):
+    worker = cluster.launch("nodes")
+    # No Node can register here, and the program must notice.
+    said = worker.start("boatyard-boot", check=False).stderr
+    assert f"for the kubelet to register Node {worker.id}" in said.splitlines()[-1], said
+    (file,) = worker.path("/var/lib/kubelet/pki").glob("kubelet-client-2*.pem")
+    certificate = x509.load_pem_x509_certificate(file.read_bytes())
+    assert certificate.subject.rfc4514_string() == f"CN=system:node:{worker.id},O=system:nodes"
+    authority = cluster.read(layout.key_path("ca"))["certificate"]
+    certificate.verify_directly_issued_by(x509.load_pem_x509_certificate(authority.encode()))
+    worker.power_off()
+
+
+def a_replacement_keeps_its_data(cluster):
+    old = cluster.machines[GROUPS[2]]
+    before = cluster.etcd_members(old)
+    old.terminate()
+    new = cluster.launch(old.group)
+    cluster.boot(new)
+    assert new.id != old.id
+    assert not new.stand_ins.calls("mkfs")
+    assert cluster.etcd_members(new) == before
+    assert cluster.kept(new) == "first"
+
+
+def a_member_that_lost_its_volume_rejoins(cluster):
+    old = cluster.machines[GROUPS[1]]
+    before = cluster.etcd_members(old)
+    new = cluster.replace_with_blank_volumes(old)
+    cluster.boot(new)
+    after = cluster.etcd_members(new)
+    assert {name for name in before if before[name] != after[name]} == {"b"}
+    assert cluster.kept(new) == "first"
+
+
+def a_snapshot_is_restored(cluster):
+    machines = cluster.control_planes()
+    cluster.kubectl("delete", "configmap", "kept")
+    machines[2] = cluster.replace_with_blank_volumes(machines[2])
+    refused = machines[0].stub("restore", "yesterday", check=False)
+    assert refused.returncode == 1
+    assert "no snapshot yesterday" in refused.stderr
+    first = machines[0].stub("restore").stdout.split()[0]
+    in_parallel(lambda machine: machine.stub("restore", first), machines[:2])
+    # With no data and no member to copy from, it must not found an empty cluster.
+    assert "has run before" in machines[2].start("boatyard-boot", check=False).stderr
+    machines[2].stub("restore", first)
+    cluster.boot(*machines)
+    for machine in machines:
+        assert cluster.kept(machine) == "first"
+
+    # The published token is good again, whether or not the snapshot had it.
+    cluster.publish_addon({"value": "second"})
+    machines[0].start("boatyard-upkeep")
+    assert "second" in cluster.kubectl("get", "configmap", "add-on", "-ojsonpath={.data}")
+    join = cluster.read(layout.JOIN)
+    assert join["kubernetesVersion"] == "1.34.3"
+    cluster.kubectl("get", "secret", "-nkube-system", f"bootstrap-token-{join['token'][:6]}")
+
+
+def an_old_certificate_is_renewed(cluster):
+    machine, now = cluster.machines[GROUPS[0]], datetime.now(UTC)
+    file = machine.path(f"{PKI}/apiserver.crt")
+    issued = x509.load_pem_x509_certificate(file.read_bytes())
+    start, end = now - timedelta(days=300), now + timedelta(days=65)
+    old = x509.CertificateBuilder(
+        issued.issuer, issued.subject, issued.public_key(), 1, start, end, list(issued.extensions)
+    )
+    key = serialization.load_pem_private_key(machine.path(f"{PKI}/ca.key").read_bytes(), None)
+    file.write_bytes(old.sign(key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM))
+    # The API server restarts during this run, so the jobs after the renewal may fail.
+    assert "certificates:" not in machine.start("boatyard-upkeep", check=False).stderr
+    renewed = x509.load_pem_x509_certificate(file.read_bytes())
+    assert renewed.not_valid_after_utc > now + timedelta(days=360)
+    pod = machine.path("/etc/kubernetes/manifests/kube-scheduler.yaml").read_text()
+    assert "boatyard.io/renewed" in pod
+    ask = ("kubectl", "--kubeconfig=/etc/kubernetes/admin.conf", "get", "configmap", "kept")
+    eventually(lambda: machine.run(*ask, check=False).returncode == 0, 600)
+
+
+def in_parallel(function, machines):
+    with ThreadPoolExecutor(len(machines)) as threads:
+        list(threads.map(function, machines))
+
+
+class Cluster:
+    def __init__(self, request, network, aws, boatyard):
+        self.request, self.network, self.aws, self.boatyard = request, network, aws, boatyard
+        self.machines = {}
+        self.spec = network.folder / "cluster.yaml"
+        self.spec.write_text(edited("aws-private", *SPEC))
+        aws.client("s3").create_bucket(Bucket=BUCKET)
+        boatyard("update", "cluster", "-f", self.spec, "--yes")
+        self.publish_addon({"value": "first"})
+
+    def launch(self, group):
+        self.machines[group] = machine = Machine(self.network, self.aws, group)
+        self.request.addfinalizer(machine.power_off)
+        return machine
+
+    def replace_with_blank_volumes(self, old):
+        old.terminate()
+        for volume in self.read(layout.MEMBERS)[old.group]["volumes"].values():
+            (disk,) = old.stand_ins.disks.glob(f"*{volume.replace('-', '')}")
+            shutil.rmtree(disk)
+        return self.launch(old.group)
+
+    def control_planes(self):
+        return [self.machines[group] for group in GROUPS]
+
+    def boot(self, *machines):
+        def as_the_unit_does(machine):
+            for last in (False, False, False, True):
+                done = machine.start("boatyard-boot", check=last)
+                if done.returncode == 0:
+                    return
+                print(machine.group, "tries again after:", done.stderr, flush=True)
+                time.sleep(10)
+
+        in_parallel(as_the_unit_does, machines)
+
+    def publish_addon(self, data):
+        """In place of the spec's add-ons, whose charts are on the internet."""
+        metadata = {"name": "add-on", "namespace": "default"}
+        addon = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}
+        key = f"{NAME}/boatyard/{layout.ADDONS}"
+        self.aws.client("s3").put_object(Bucket=BUCKET, Key=key, Body=json.dumps([addon]))
+
+    def read(self, path):
+        reply = self.aws.client("s3").get_object(Bucket=BUCKET, Key=f"{NAME}/boatyard/{path}")
+        return json.load(reply["Body"])
+
+    def kubectl(self, *arguments, on=None):
+        machine = on or self.machines[GROUPS[0]]
+        return machine.run("kubectl", "--kubeconfig=/etc/kubernetes/admin.conf", *arguments).stdout
+
+    def kept(self, machine):
+        return self.kubectl("get", "configmap", "kept", "-ojsonpath={.data.value}", on=machine)
+
+    def etcd_ports(self):
+        config = self.machines[GROUPS[0]].path("/var/lib/boatyard/config.json").read_text()
+        main, events = json.loads(config)["controlPlane"]["etcd"]
+        return main["clientPort"], events["clientPort"]
+
+    def etcd_members(self, machine, port=2379):
+        listed = self.etcdctl(machine, port, "member", "list", "--write-out=json")
+        return {each["name"]: each["ID"] for each in json.loads(listed)["members"]}
+
+    def etcdctl(self, machine, port, *arguments):
+        return machine.run(
+            "etcdctl",
+            f"--endpoints=https://127.0.0.1:{port}",
+            f"--cacert={PKI}/etcd/ca.crt",
+            f"--cert={PKI}/etcd/peer.crt",
+            f"--key={PKI}/etcd/peer.key",
+            "--command-timeout=60s",
+            *arguments,
+        ).stdout
