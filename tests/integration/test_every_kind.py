@@ -15,7 +15,9 @@ from boatyard.spec.source import Source
 from boatyard.tasks.registry import kinds_of
 from tests.support.command import run_boatyard
 from tests.support.drifts import DRIFTS
-from tests.support.scenarios import SCENARIOS, SERVERS
+from tests.support.scenarios import SERVERS, all_scenarios
+
+SCENARIOS = all_scenarios()
 
 
 def on(platform, value, name):

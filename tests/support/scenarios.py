@@ -1,5 +1,6 @@
 """Specs that between them make a task of every kind, each with what it needs to exist first."""
 
+import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -102,6 +103,8 @@ class Scenario:
     example: str
     prepare: Callable = unchanged
     """Makes what the spec shares, and returns the spec with their ids in it."""
+    source: str = ""
+    """The spec, if it is not the example itself. It has a group called `nodes`."""
 
     @property
     def platform(self):
@@ -109,7 +112,7 @@ class Scenario:
 
     @property
     def text(self):
-        return (EXAMPLES / f"{self.example}.yaml").read_text()
+        return self.source or (EXAMPLES / f"{self.example}.yaml").read_text()
 
 
 SCENARIOS = {
@@ -120,3 +123,11 @@ SCENARIOS = {
     "gce-https": Scenario("gce-ingress", with_certificate),
     "gke-named-ranges": Scenario("gke", with_ranges_and_account),
 }
+
+
+def all_scenarios():
+    """These, and the `SCENARIOS` of each `scenarios_*.py` beside this file."""
+    found = dict(SCENARIOS)
+    for path in sorted(Path(__file__).parent.glob("scenarios_*.py")):
+        found |= importlib.import_module(f"tests.support.{path.stem}").SCENARIOS
+    return found
