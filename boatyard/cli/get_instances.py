@@ -1,5 +1,6 @@
 """`boatyard get instances`: the cluster's machines, and which of them need updating."""
 
+import io
 import json
 from typing import Any
 
@@ -25,7 +26,7 @@ def instances(selection: Selection, output: str) -> None:
     Example:
       boatyard get instances dev.example.com
     """
-    import yaml
+    from ruamel.yaml import YAML
 
     from boatyard.cloudup.roll_plan import unapplied_warnings
     from boatyard.cloudup.roll_reasons import reasons
@@ -48,7 +49,9 @@ def instances(selection: Selection, output: str) -> None:
     if output == "json":
         click.echo(json.dumps(found, indent=2))
     elif output == "yaml":
-        click.echo(yaml.safe_dump(found, sort_keys=False), nl=False)
+        text = io.StringIO()
+        YAML().dump(found, text)
+        click.echo(text.getvalue(), nl=False)
     else:
         rows = [
             [each["id"], each["group"], each["role"], each["state"], "; ".join(each["reasons"])]

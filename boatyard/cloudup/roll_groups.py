@@ -101,7 +101,7 @@ def find_site(spec: BaseSpec, options: Options) -> Site:
     platform = PLATFORMS[spec.cloud]
     cloud = platform.connect(spec, options.stop)
     home = home_of(spec, options)
-    discovery = Discovery(cloud, graph, in_background(lambda: Ledger.read(home)))
+    discovery = Discovery(cloud, graph, in_background(lambda: Ledger.read(home)), home.url)
     place = {**platform.account(cloud), "region": spec.region}
     if moves := guards.moves(spec.name, discovery.ledger.place, place):
         raise BoatyardError("\n".join(moves))

@@ -4,7 +4,8 @@ import email
 import json
 from typing import Any
 
-import yaml
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from boatyard.tasks.compare import differences
 from boatyard.tasks.fleet import Fleet, Machine
@@ -93,8 +94,8 @@ def _take_apart(user_data: str) -> tuple[dict[str, Any], list[object]]:
 
 def _settings_in(cloud_config: bytes) -> dict[str, Any]:
     try:
-        files = {file["path"]: file for file in yaml.safe_load(cloud_config)["write_files"]}
+        files = {file["path"]: file for file in YAML(typ="safe").load(cloud_config)["write_files"]}
         settings = json.loads(files[SETTINGS_PATH]["content"])
         return {name: dict(settings[name]) for name in ("digests", "objects")}
-    except (yaml.YAMLError, LookupError, TypeError, ValueError):
+    except (YAMLError, LookupError, TypeError, ValueError):
         return {}
