@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from boatyard.clouds.storage import Storage, open_storage
-from boatyard.cloudup import guards
+from boatyard.cloudup import guards, roll_journal
 from boatyard.cloudup.apply import Executor, Observer, Outcome
 from boatyard.cloudup.compile import compile_spec
 from boatyard.cloudup.discover import Discovery, in_background
@@ -74,6 +74,8 @@ class Run:
         for key in self.stale_ledger_keys:
             self.ledger.forget(key)
         self.ledger.place = {}
+        if self.home.read(roll_journal.PATH):
+            self.home.delete(roll_journal.PATH)
         self.ledger.write(self.home)
 
     def _note_intentions(self) -> set[str]:

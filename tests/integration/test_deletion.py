@@ -24,7 +24,8 @@ def left_behind(entries):
 
 
 def every_left_behind_kind(platform):
-    return {kind.kind() for kind in kinds_of(platform, deleting=True) if kind.deletion_only}
+    kinds = {kind.kind() for kind in kinds_of(platform, deleting=True) if kind.deletion_only}
+    return kinds - {"ManagedFolder"}  # What instances write; test_objects.py covers it.
 
 
 def aws_services(aws, subnet, name, instance=None):

@@ -205,7 +205,9 @@ def test_deleting_a_group_makes_no_other_pending_change(aws, update, boatyard):
     boatyard("replace", "-f", "-", input=f"{PUBLIC(('maxSize: 2', 'maxSize: 9'))}---\n{spare}")
 
     command = ("delete", "ig", "spare", "--name", "dev.example.com", "-o", "json")
-    assert all("spare" in key for key in actions(boatyard(*command).json()))
+    planned = actions(boatyard(*command).json())
+    assert planned.pop("ManagedFile/control-plane/groups.json") == "update"
+    assert all("spare" in key for key in planned)
     boatyard(*command, "--yes")
 
     groups = aws.client("autoscaling").describe_auto_scaling_groups()["AutoScalingGroups"]

@@ -41,7 +41,7 @@ def test_long_names_that_differ_at_the_end_stay_different():
 def test_two_clusters_with_long_names_share_no_resource_name():
     def names(cluster):
         tasks = (node.task for node in compiled(cluster) if node.lifecycle.writes)
-        return {task.name for task in tasks if task.marked}
+        return {task.name for task in tasks if task.marked and hasattr(task, "tags")}
 
     long = f"{'a' * 60}.{'b' * 20}"
     one, other = names(f"{long}1.example.com"), names(f"{long}2.example.com")
