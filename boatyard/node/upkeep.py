@@ -93,8 +93,12 @@ def _new_token(member: Member) -> str:
 def label_nodes(member: Member) -> None:
     groups = json.loads(member.cloud.read(layout.GROUPS) or "{}")
     for node in json.loads(api.kubectl(member.address, "get", "nodes", "-ojson"))["items"]:
+        name = node["metadata"]["name"]
+        # A kubelet names its own group, and a worker must not be able to pass for a member.
+        claimed = node["metadata"].get("labels", {}).get(layout.GROUP_LABEL)
+        if claimed in member.facts.member_addresses and name != member.facts.node_name:
+            continue
         if patch := label_patch(node["metadata"], groups):
-            name = node["metadata"]["name"]
             api.kubectl(member.address, "patch", "node", name, "--type=merge", "-p", patch)
 
 

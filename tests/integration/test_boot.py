@@ -79,14 +79,17 @@ def three_control_planes_agree(cluster):
 
 
 def the_exported_kubeconfig_reaches_the_api(cluster):
-    node = {"name": "unlabelled", "labels": {layout.GROUP_LABEL: GROUPS[0]}}
-    file = cluster.network.folder / "node.json"
-    file.write_text(json.dumps({"apiVersion": "v1", "kind": "Node", "metadata": node}))
-    cluster.kubectl("create", "-f", file)
+    first = next(iter(cluster.control_planes()))
+    for name in (first.id, "impostor"):
+        node = {"name": name, "labels": {layout.GROUP_LABEL: first.group}}
+        file = cluster.network.folder / "node.json"
+        file.write_text(json.dumps({"apiVersion": "v1", "kind": "Node", "metadata": node}))
+        cluster.kubectl("create", "-f", file)
     said = [machine.start("boatyard-upkeep").stderr for machine in cluster.control_planes()]
     assert ["Applying" in each for each in said] == [True, False, False]
     assert "first" in cluster.kubectl("get", "configmap", "add-on", "-ojsonpath={.data}")
-    assert "node-role.kubernetes.io/control-plane" in cluster.kubectl("get", "nodes", "-ojson")
+    labelled = cluster.kubectl("get", "nodes", "-lnode-role.kubernetes.io/control-plane", "-oname")
+    assert labelled.split() == [f"node/{first.id}"]
 
     route53 = cluster.aws.client("route53")
     (zone,) = route53.list_hosted_zones()["HostedZones"]
