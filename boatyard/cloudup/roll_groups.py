@@ -19,8 +19,8 @@ from boatyard.spec.spec import BaseSpec, Spec
 from boatyard.tasks.fleet import Fleet, Machine, RunsMachines
 from boatyard.tasks.task import Task
 
-ROLE_ORDER = ("Bastion", "ControlPlane", "Node")
-ROLES_WITHOUT_NODE = ("Bastion",)
+ROLE_ORDER = (Role.BASTION, Role.CONTROL_PLANE, Role.API_SERVER, Role.NODE)
+ROLES_WITHOUT_NODE = (Role.BASTION,)
 
 
 @dataclass(frozen=True, eq=False)

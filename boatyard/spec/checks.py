@@ -103,8 +103,8 @@ def check_etcd_placement(cluster: Cluster, groups: Sequence[InstanceGroup]) -> F
             if name not in by_name:
                 advice = did_you_mean(name, by_name) or "; add it to the spec"
                 yield position, f"there is no InstanceGroup {name!r}{advice}"
-            elif by_name[name].role is Role.NODE:
-                yield position, f"etcd runs on the control plane, and {name!r} has the role Node"
+            elif (role := by_name[name].role) and role is not Role.CONTROL_PLANE:
+                yield position, f"etcd runs on the control plane, and {name!r} has the role {role}"
             elif len(_zones(by_name[name], zone_of)) > 1:
                 yield (
                     position,

@@ -15,7 +15,7 @@ from boatyard.spec.addons import CloudConfigAddons, ClusterAddons
 from boatyard.spec.base import Model
 from boatyard.spec.clouds import AWS, GCE, OnlyOn
 from boatyard.spec.components import ClusterComponents, EtcdComponents
-from boatyard.spec.group import Role, role_names
+from boatyard.spec.group import RoleName
 from boatyard.spec.host import ClusterHost
 from boatyard.spec.ingress_nginx import ClusterIngressNginx
 from boatyard.spec.rolling import ClusterRolling
@@ -137,9 +137,7 @@ class Cluster(ClusterAddons, ClusterComponents, ClusterHost, ClusterIngressNginx
     ssh_key_name: Annotated[str | None, AWS] = None  # an existing key pair; "" asks for none
     etcd_clusters: list[EtcdCluster]
     cloud_labels: c.CloudLabels = Field(default_factory=dict)
-    additional_policies: Annotated[
-        dict[Annotated[Role, role_names(ignorable=True)], v.Statements], AWS
-    ] = Field(default_factory=dict)
+    additional_policies: Annotated[dict[RoleName, v.Statements], AWS] = Field(default_factory=dict)
     iam: Iam = Field(default_factory=Iam)
     deletion_protection: bool = False  # boatyard's own
     channel: Annotated[str, v.only("stable")] = "stable"

@@ -58,9 +58,15 @@ def fill_group(
 ) -> None:
     """`types` gives the type of each of the cluster's subnets, by name."""
     control_plane = group.role is Role.CONTROL_PLANE
+    bastion = group.role is Role.BASTION
     for size in ("min_size", "max_size"):
         if not group.given(size):
-            setattr(group, size, 1 if control_plane else 2)
+            setattr(group, size, 1 if control_plane or bastion else 2)
+    if bastion and cloud == "aws":
+        group.machine_type = group.machine_type or "t3.micro"
+        group.root_volume_size = group.root_volume_size or 32
+    if bastion and not group.subnets and group.sound("subnets"):
+        group.subnets = sorted(name for name in types if types[name] is SubnetType.UTILITY)
     group.machine_type = group.machine_type or MACHINE_TYPES[cloud]
     group.image = group.image or _IMAGES[cloud].format(architecture(group.machine_type))
     group.root_volume_type = group.root_volume_type or _root_volume_type(cloud, group.machine_type)

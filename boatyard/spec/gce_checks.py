@@ -2,7 +2,7 @@
 
 from boatyard.spec.base import Faults
 from boatyard.spec.cluster import Cluster
-from boatyard.spec.group import InstanceGroup
+from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.problems import did_you_mean
 from boatyard.spec.source import Position
 
@@ -35,6 +35,8 @@ def check_cluster(cluster: Cluster) -> Faults:
 def check_group(cluster: Cluster, group: InstanceGroup) -> Faults:
     if group.name:
         yield from check_name(group.name, group.at("name"))
+    if group.role in (Role.BASTION, Role.API_SERVER):
+        yield group.at("role"), f"the role {group.role} is unsupported on gce; remove the group"
     if len(group.subnets) > 1:
         yield group.at("subnets"), f"on gce, group {group.name!r} lies in one subnet; name just one"
     if group.sound("zones") and not group.zones:

@@ -6,7 +6,7 @@ A default of "" or 0 that depends on other fields is filled in by `defaults`.
 from enum import StrEnum
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from boatyard.spec import clouds as c
 from boatyard.spec import gce_values as g
@@ -22,15 +22,11 @@ from boatyard.spec.rolling import GroupRolling
 class Role(StrEnum):
     CONTROL_PLANE = "ControlPlane"
     NODE = "Node"
+    BASTION = "Bastion"
+    API_SERVER = "APIServer"
 
 
-def role_names(*, ignorable: bool) -> BeforeValidator:
-    return v.one_of(
-        Role,
-        also={"Master": Role.CONTROL_PLANE},
-        unsupported=["Bastion", "APIServer"],
-        ignorable=ignorable,
-    )
+RoleName = Annotated[Role, v.one_of(Role, also={"Master": Role.CONTROL_PLANE})]
 
 
 class UserData(Model):
@@ -46,7 +42,7 @@ class InstanceMetadata(Model):
 
 class InstanceGroup(GroupAddons, GroupComponents, GroupHost, GroupRolling):
     name: str = Field(default="", exclude=True)
-    role: Annotated[Role, role_names(ignorable=False)]
+    role: RoleName
     image: c.Image = ""
     machine_type: c.MachineType = ""
     min_size: v.Count = 0
@@ -58,6 +54,7 @@ class InstanceGroup(GroupAddons, GroupComponents, GroupHost, GroupRolling):
     additional_security_groups: Annotated[list[v.SecurityGroupId], AWS] = Field(
         default_factory=list
     )
+    security_group_override: Annotated[v.SecurityGroupId | None, AWS] = None
     additional_user_data: list[UserData] = Field(default_factory=list)
     cloud_labels: c.CloudLabels = Field(default_factory=dict)
     node_labels: dict[v.LabelKey, v.LabelValue] = Field(default_factory=dict)

@@ -11,11 +11,23 @@ from boatyard.spec.source import Position
 from boatyard.spec.spec import Spec
 from boatyard.tasks.aws.security_group import SecurityGroup
 from boatyard.tasks.aws.subnet import Subnet
+from boatyard.tasks.aws.target_group import TargetGroup
 from boatyard.tasks.aws.vpc import VPC
 
 # kops' word for each role, in Terraform outputs.
-ROLE_WORDS = {Role.CONTROL_PLANE: "master", Role.NODE: "node"}
-ROLE_TAGS = {Role.CONTROL_PLANE: ["control-plane", "master"], Role.NODE: ["node"]}
+ROLE_WORDS = {
+    Role.CONTROL_PLANE: "master",
+    Role.NODE: "node",
+    Role.BASTION: "bastion",
+    Role.API_SERVER: "apiserver",
+}
+ROLE_TAGS = {
+    Role.CONTROL_PLANE: ["control-plane", "master"],
+    Role.NODE: ["node"],
+    Role.BASTION: ["bastion"],
+    Role.API_SERVER: ["apiserver"],
+}
+SERVES_API = (Role.CONTROL_PLANE, Role.API_SERVER)
 
 
 def tags(spec: Spec, name: str) -> dict[str, str]:
@@ -56,7 +68,9 @@ def subnet(spec: Spec, name: str) -> str:
 
 
 def security_group_name(spec: Spec, role: Role) -> str:
-    return f"{ROLE_WORDS[role]}s.{spec.name}"
+    if role is Role.BASTION:
+        return f"bastion.{spec.name}"
+    return f"{'nodes' if role is Role.NODE else 'masters'}.{spec.name}"
 
 
 def security_group(spec: Spec, role: Role) -> str:
@@ -72,7 +86,7 @@ def security_groups_of(b: Build, group: InstanceGroup) -> Iterator[str]:
     for index, group_id in enumerate(group.additional_security_groups):
         at = group.at("additional_security_groups", index)
         yield shared_security_group(b, group_id, at)
-    if group.role is Role.CONTROL_PLANE and (balancer := b.spec.cluster.api.load_balancer):
+    if group.role in SERVES_API and (balancer := b.spec.cluster.api.load_balancer):
         yield from map(SecurityGroup.ref_to, balancer.additional_security_groups)
 
 
@@ -89,7 +103,17 @@ def group_name(spec: Spec, group: InstanceGroup) -> str:
     """Of the auto-scaling group and its launch template."""
     if group.role is Role.CONTROL_PLANE:
         return f"{group.name}.masters.{spec.name}"
+    if group.role is Role.API_SERVER:
+        return f"{group.name}.apiservers.{spec.name}"
     return f"{group.name}.{spec.name}"
+
+
+def target_groups(spec: Spec, group: InstanceGroup) -> list[str]:
+    """References to the cluster's own target groups that the group's instances join."""
+    prefixes = []
+    if group.role in SERVES_API and spec.cluster.api.load_balancer:
+        prefixes.append("tcp")
+    return [TargetGroup.ref_to(balancer_name(spec, prefix)) for prefix in prefixes]
 
 
 def balancer_name(spec: Spec, prefix: str) -> str:

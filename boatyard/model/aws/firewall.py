@@ -36,6 +36,9 @@ def firewall(b: Build) -> None:
     cluster, at = b.spec.cluster, b.spec.cluster.at()
     control_plane, nodes = _role_group(b, Role.CONTROL_PLANE), _role_group(b, Role.NODE)
 
+    if Role.BASTION in common.roles(b.spec):
+        _role_group(b, Role.BASTION)
+
     _let_in(b, control_plane, control_plane, ALL, at)
     _let_in(b, nodes, control_plane, ALL, at)
     _let_in(b, nodes, nodes, ALL, at)

@@ -16,7 +16,6 @@ from boatyard.tasks.aws.iam_instance_profile import IAMInstanceProfile
 from boatyard.tasks.aws.image import Image, ImageParameter
 from boatyard.tasks.aws.launch_template import LaunchTemplate
 from boatyard.tasks.aws.ssh_key import SSHKey
-from boatyard.tasks.aws.target_group import TargetGroup
 
 # kops' names for the accounts that publish images.
 IMAGE_OWNERS = {
@@ -40,6 +39,8 @@ ROLE_LABELS = {
         "node.kubernetes.io/exclude-from-external-load-balancers",
     ],
     Role.NODE: ["node-role.kubernetes.io/node"],
+    Role.BASTION: [],
+    Role.API_SERVER: ["node-role.kubernetes.io/api-server"],
 }
 NODE_TEMPLATE = "k8s.io/cluster-autoscaler/node-template"
 
@@ -111,9 +112,7 @@ def _autoscaling_group(
     b: Build, group: InstanceGroup, template: LaunchTemplate, published: list[str]
 ) -> AutoscalingGroup:
     spec = b.spec
-    target_groups = []
-    if group.role is Role.CONTROL_PLANE and spec.cluster.api.load_balancer:
-        target_groups.append(TargetGroup.ref_to(common.balancer_name(spec, "tcp")))
+    target_groups = common.target_groups(spec, group)
     scaling = AutoscalingGroup(
         name=template.name,
         min_size=group.min_size,

@@ -25,6 +25,11 @@ def machine(b: Build) -> Iterator[Statement]:
     yield allow("ec2:DescribeInstances", "ec2:DescribeRegions")
 
 
+def bastion(b: Build) -> Iterator[Statement]:
+    # It needs nothing, and IAM takes no empty policy.
+    yield allow("ec2:DescribeRegions")
+
+
 def _objects(b: Build, *patterns: str) -> list[str]:
     bucket, prefix = members.location(b.spec)
     return [f"{_bucket(b, bucket)}/{prefix}{pattern}" for pattern in patterns]
@@ -87,5 +92,7 @@ NEEDS: dict[Role, list[Needs]] = {
         container_registry,
         add_ons,
     ],
+    Role.BASTION: [bastion],
+    Role.API_SERVER: [machine, worker_boot, container_registry],
     Role.NODE: [machine, worker_boot, container_registry],
 }

@@ -16,7 +16,7 @@ from boatyard.spec.spec import Spec
 from boatyard.templates import template
 
 FORMAT = 1
-ROLES = {Role.CONTROL_PLANE: "control-plane", Role.NODE: "node"}
+ROLES = {Role.CONTROL_PLANE: "control-plane", Role.NODE: "node", Role.API_SERVER: "node"}
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,8 @@ def configuration(spec: Spec, group: InstanceGroup) -> dict[str, Any]:
 
 
 def boot_of(b: Build, group: InstanceGroup) -> Boot:
+    if group.role is Role.BASTION:
+        return Boot(user_data.multipart(group.additional_user_data), ())
     spec = b.spec
     config = configuration(spec, group)
     folder = layout.CONTROL_PLANE if group.role is Role.CONTROL_PLANE else layout.NODES

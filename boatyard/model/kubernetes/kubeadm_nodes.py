@@ -24,6 +24,7 @@ def build_groups(b: Build) -> None:
     groups = {
         group.name: {k: v for k, v in _labels(b.spec, group).items() if not _self_given(k)}
         for group in b.spec.groups
+        if group.role is not Role.BASTION
     }
     objects.publish_json(b, layout.GROUPS, groups, b.spec.cluster.at())
 
