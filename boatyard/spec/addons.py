@@ -13,6 +13,14 @@ Quantity = Annotated[
 ]
 Duration = Annotated[str, v.matching(r"(\d+(\.\d+)?(ms|h|m|s))+", "a duration such as 10m0s")]
 Fraction = Annotated[str, v.matching(r"0(\.\d+)?|1(\.0+)?", "a number from 0 to 1")]
+Image = Annotated[str, v.matching(r"\w[-\w.:/@]*", "an image such as example.com/name:v1")]
+Gates = Annotated[
+    str, v.matching(r"(\w+=(true|false)(,\w+=(true|false))*)?", "gates such as A=true,B=false")
+]
+_BACKEND = "(MountedFile|EKSConfigMap|CRD)"
+Backends = Annotated[
+    str, v.matching(f"{_BACKEND}(,{_BACKEND})*", "MountedFile, EKSConfigMap or CRD, with commas")
+]
 Annotations = dict[v.LabelKey, str]
 OwnCloud = Annotated[str, ByCloud(Annotated[str, v.only("aws")], Annotated[str, v.only("gce")])]
 EXPANDERS = ["random", "least-waste", "most-pods", "priority"]
@@ -51,11 +59,40 @@ class Flannel(Model):
     backend: Annotated[str, v.one_of(["vxlan"], unsupported=["udp"])] = "vxlan"
 
 
+class Variable(Model):
+    name: Annotated[str, v.matching(r"[A-Za-z_]\w*", "a variable's name")]
+    value: str = ""
+
+
+class AmazonVpc(Model):
+    env: list[Variable] = Field(default_factory=list)
+    image_name: Image | None = None
+    init_image_name: Image | None = None
+    network_policy_agent_image: Image | None = None
+
+
+class Masquerade(Model):
+    enabled: bool = True
+    non_masquerade_cidrs: list[v.PodCidr] = Field(default_factory=list, alias="nonMasqueradeCIDRs")
+
+
+class Kindnet(Model):
+    version: Annotated[str, v.matching(r"v\d[-\w.]*", "a version such as v1.0.2")] = "v1.0.2"
+    network_policies: bool = True
+    dns_caching: bool = True
+    nat64: bool = False
+    fast_path_threshold: v.Count = 0
+    log_level: v.Count = 2
+    masquerade: Masquerade = Field(default_factory=Masquerade)
+
+
 class Networking(Model):
     cni: OwnPlugin | None = None
     cilium: Cilium | None = None
     calico: Calico | None = None
     flannel: Flannel | None = None
+    amazonvpc: Annotated[AmazonVpc | None, AWS] = None
+    kindnet: Annotated[Kindnet | None, AWS] = None
 
 
 class NodeTerminationHandler(Requests):
@@ -143,7 +180,41 @@ class LoadBalancerController(Requests):
     memory_limit: Quantity | None = None
 
 
+class Karpenter(Requests):
+    enabled: bool = False
+    feature_gates: Gates = ""
+    log_level: Annotated[str, v.one_of(["debug", "info", "error"])] = "info"
+    memory_limit: Quantity | None = None
+
+
+class SnapshotController(Model):
+    enabled: bool = False
+    install_default_class: bool = False
+
+
+class IdentityMapping(Model):
+    arn: Annotated[str, v.matching(r"arn:[-\w]+:(iam|sts)::\d+:\S+", "a role's or a user's ARN")]
+    username: str
+    groups: list[str] = Field(default_factory=list)
+
+
+class AwsAuthentication(Requests):
+    backend_mode: Backends = "MountedFile"
+    cluster_id: v.Word | None = Field(default=None, alias="clusterID")
+    identity_mappings: list[IdentityMapping] = Field(default_factory=list)
+    image: Image | None = None
+    cpu_limit: Quantity | None = None
+    memory_limit: Quantity | None = None
+
+
+class Authentication(Model):
+    aws: Annotated[AwsAuthentication | None, AWS] = None
+
+
 class ClusterAddons(Model):
+    authentication: Authentication = Field(default_factory=Authentication)
+    karpenter: Annotated[Karpenter, AWS] = Field(default_factory=Karpenter)
+    snapshot_controller: SnapshotController = Field(default_factory=SnapshotController)
     networking: Networking = Field(default_factory=Networking)
     cloud_controller_manager: CloudControllerManager = Field(default_factory=CloudControllerManager)
     node_termination_handler: Annotated[NodeTerminationHandler, AWS] = Field(
@@ -168,6 +239,9 @@ def check_addons(cluster: ClusterAddons) -> Faults:
     plugins = [name for name in Networking.model_fields if getattr(networking, name)]
     if len(plugins) > 1:
         yield networking.at(plugins[1]), f"networking has {' and '.join(plugins)}; keep one"
+    aws = cluster.authentication.aws
+    if aws and aws.identity_mappings and "CRD" not in aws.backend_mode:
+        yield aws.at("identity_mappings"), "only the CRD backend reads these; add it to backendMode"
     if (cilium := networking.cilium) and cilium.disable_masquerade and cilium.ipam != "eni":
         yield (
             cilium.at("disable_masquerade"),

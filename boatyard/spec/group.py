@@ -67,7 +67,13 @@ class InstanceGroup(GroupAddons, GroupComponents, GroupHost, GroupRolling):
     instance_metadata: Annotated[InstanceMetadata, AWS] = Field(default_factory=InstanceMetadata)
     detailed_instance_monitoring: Annotated[bool, AWS] = False
     max_instance_lifetime: Annotated[v.Lifetime, AWS] = 0  # seconds; 0 is no limit
-    manager: Annotated[str, v.one_of(["CloudGroup"], unsupported=["Karpenter"])] = "CloudGroup"
+    manager: Annotated[
+        str,
+        c.ByCloud(
+            Annotated[str, v.one_of(["CloudGroup", "Karpenter"])],
+            Annotated[str, v.one_of(["CloudGroup"], unsupported=["Karpenter"])],
+        ),
+    ] = "CloudGroup"
 
 
 class SSHCredential(Model):

@@ -71,7 +71,13 @@ Mirror = Annotated[str, v.matching(r"https?://[^\s/]+(/\S*)?", "a URL that start
 LogLevel = Annotated[str, v.one_of(["trace", "debug", "info", "warn", "error", "fatal", "panic"])]
 
 
+class NvidiaGpu(Model):
+    enabled: bool = False
+    package: Package = "nvidia-headless-580-server"
+
+
 class Containerd(Model):
+    nvidia_gpu: NvidiaGpu | None = Field(default=None, alias="nvidiaGPU")
     version: Annotated[str, AfterValidator(_containerd_version)] = ""
     config_override: Annotated[str, AfterValidator(_toml)] = ""
     config_additions: dict[Annotated[str, AfterValidator(_toml_key)], str] = Field(
