@@ -7,7 +7,7 @@ export AWS_EC2_METADATA_DISABLED := true
 export NO_GCE_CHECK := true
 export CHECKPOINT_DISABLE := 1
 
-.PHONY: test test-slow sweep demo lint golden tools
+.PHONY: test test-slow sweep equivalence demo lint golden tools
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 -m 'not slow and not sweep'
@@ -17,6 +17,9 @@ test-slow: $(INSTALLED)
 
 sweep: $(INSTALLED)
 	$(BIN)/pytest -m sweep --capture=no --tb=short tests/integration/test_crash.py
+
+equivalence: $(INSTALLED)
+	$(BIN)/pytest -m sweep --tb=short tests/integration/test_equivalence.py
 
 demo: $(INSTALLED)
 	$(BIN)/boatyard sandbox run -- sh examples/demo.sh

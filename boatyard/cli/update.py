@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,7 @@ from boatyard.cli.execute import (
 )
 from boatyard.cli.lifecycle_options import lifecycle_options
 from boatyard.cli.nouns import Nouns
-from boatyard.cli.options import Selection, cluster_options
+from boatyard.cli.options import Selection, cluster_options, warn
 from boatyard.errors import BoatyardError
 from boatyard.tasks.lifecycle import Lifecycle, Lifecycles
 
@@ -54,6 +55,13 @@ def update() -> None:
     metavar="DIR",
     help="Where the Terraform goes. Default: out/terraform.",
 )
+@click.option("--module", is_flag=True, help="Write the Terraform with no provider block.")
+@click.option(
+    "--import",
+    "imports",
+    is_flag=True,
+    help="Also write import blocks, to move a cluster that boatyard built to Terraform.",
+)
 @lifecycle_options
 @output_option
 @detailed_exitcode_option
@@ -89,6 +97,8 @@ def cluster(
     lock_timeout: float,
     target: str,
     out: Path | None,
+    module: bool,
+    imports: bool,
     output: str,
     detailed_exitcode: bool,
     allow_data_loss: tuple[str, ...],
@@ -107,8 +117,9 @@ def cluster(
       boatyard update cluster --plan dev.plan --yes
       boatyard update cluster dev.example.com --target terraform --out infra
     """
-    if target == "direct" and out:
-        raise click.UsageError("--out needs --target terraform.")
+    for flag, given in {"--out": out, "--module": module, "--import": imports}.items():
+        if given and target == "direct":
+            raise click.UsageError(f"{flag} needs --target terraform.")
     if target == "terraform" and (detailed_exitcode or output != "text"):
         raise click.UsageError("-o and --detailed-exitcode are for plans, not --target terraform.")
     if target == "terraform" and (save_plan or plan):
@@ -123,7 +134,8 @@ def cluster(
             _check_stored_groups(selection, spec)
         options = Options(lifecycles=lifecycles, allow_data_loss=allow_data_loss)
         out = out or Path("out/terraform")
-        _write_terraform(selection, spec, options, out, yes=yes, wait=lock_timeout)
+        form = _Form(out, module=module, imports=imports)
+        _write_terraform(selection, spec, options, form, yes=yes, wait=lock_timeout)
         return 0
 
     from boatyard.cli import saved_plans
@@ -189,15 +201,36 @@ def _check_stored_groups(selection: Selection, spec: BaseSpec) -> None:
         raise BoatyardError("\n".join(guards))
 
 
+@dataclass(frozen=True)
+class _Form:
+    """Where the Terraform goes, and what it holds."""
+
+    out: Path
+    module: bool
+    imports: bool
+
+
 def _write_terraform(
-    selection: Selection, spec: BaseSpec, options: Options, out: Path, *, yes: bool, wait: float
+    selection: Selection, spec: BaseSpec, options: Options, form: _Form, *, yes: bool, wait: float
 ) -> None:
     from boatyard.cloudup.compile import compile_spec
-    from boatyard.cloudup.run import plan_keys
-    from boatyard.cloudup.terraform import render, write_files
+    from boatyard.cloudup.run import plan_graph, plan_keys
+    from boatyard.cloudup.terraform import MAIN_FILE, render, replace_render
+    from boatyard.cloudup.terraform.configuration import target_of
+    from boatyard.cloudup.terraform.imports import imports_for
 
     graph = compile_spec(spec, options.lifecycles)
-    files = render(spec, graph)
+    files = render(spec, graph, module=form.module)
+    written, notes = [MAIN_FILE], []
+    target = target_of(spec)
+    if form.module and (target.provider_extra_config or target.files_provider_extra_config):
+        notes.append("A module has no provider block. Set target.terraform's values in your own.")
+    if form.imports:
+        stored = replace(options, store_folder=selection.store.folder(spec.name))
+        imports = imports_for(plan_graph(spec, graph, stored, guarded=False), module=form.module)
+        files[imports.path] = imports.content
+        written.append(imports.path)
+        notes += imports.notes
     has_keys = any(n.task.written_first and n.lifecycle is not Lifecycle.IGNORE for n in graph)
     if yes and has_keys:
         job = Job(
@@ -210,9 +243,12 @@ def _write_terraform(
         execute(job, yes=True, output="text", lock_timeout=wait)
     elif yes:
         selection.make_current(spec)
-    write_files(files, out)
-    click.echo(f"Wrote {out / 'kubernetes.tf'}")
-    if has_keys and not yes:
+    warn(replace_render(files, form.out))
+    for path in written:
+        click.echo(f"Wrote {form.out / path}")
+    for note in notes:
+        click.echo(note, err=True)
+    if has_keys and not yes and not form.imports:
         click.echo(
             "The cluster's keys are never in Terraform. Before `terraform apply`, run this with "
             "--yes, which creates the keys and their bucket and checks the change of version.",

@@ -19,6 +19,7 @@ from boatyard.spec.group import RoleName
 from boatyard.spec.host import ClusterHost
 from boatyard.spec.ingress_nginx import ClusterIngressNginx
 from boatyard.spec.rolling import ClusterRolling
+from boatyard.spec.target import ClusterTarget
 
 _OTHER_CLOUDS = ["azure", "digitalocean", "hetzner", "linode", "openstack", "scaleway"]
 
@@ -114,7 +115,14 @@ class CloudConfig(CloudConfigAddons):
     gce_service_account: Annotated[g.ServiceAccount | None, GCE] = None
 
 
-class Cluster(ClusterAddons, ClusterComponents, ClusterHost, ClusterIngressNginx, ClusterRolling):
+class Cluster(
+    ClusterAddons,
+    ClusterComponents,
+    ClusterHost,
+    ClusterIngressNginx,
+    ClusterRolling,
+    ClusterTarget,
+):
     cloud_provider: Annotated[str, v.one_of(c.BUCKET_SCHEMES, unsupported=_OTHER_CLOUDS)]
     kubernetes_version: v.KubernetesVersion  # MAJOR.MINOR.PATCH[-rc.N], with no "v"
     project: Annotated[g.Project, OnlyOn("gce", required=True)] = ""

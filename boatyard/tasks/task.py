@@ -201,6 +201,11 @@ class Task:
         """The resource that Terraform makes in our place."""
         raise NotImplementedError
 
+    @classmethod
+    def import_id(cls, found: Found[Self]) -> str | None:
+        """What Terraform's `import` calls the resource. `None` if it cannot import the kind."""
+        return found.id
+
     def terraform_data(self) -> Resource | None:
         """The data source that finds the resource, for when Terraform is not to make it."""
         return None

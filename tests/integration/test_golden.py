@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from boatyard.cloudup.terraform import MANIFEST
+
 UPDATE = os.environ.get("UPDATE_GOLDEN") == "1"
 SCENARIOS = sorted(path.parent for path in Path(__file__).parent.glob("golden/*/cluster.yaml"))
 STALE = "If the change is meant, run `make golden` and review the diff."
@@ -25,6 +27,7 @@ def arguments(scenario):
 def contents(folder):
     """Without the boot program, whose hash is in the other files."""
     files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyz")
+    files = (path for path in files if path.name != MANIFEST)
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 

@@ -2,5 +2,6 @@
 
 from boatyard.cloudup.terraform.configuration import MAIN_FILE, render
 from boatyard.cloudup.terraform.files import write_files
+from boatyard.cloudup.terraform.manifest import MANIFEST, replace_render
 
-__all__ = ["MAIN_FILE", "render", "write_files"]
+__all__ = ["MAIN_FILE", "MANIFEST", "render", "replace_render", "write_files"]

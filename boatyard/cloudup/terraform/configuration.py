@@ -1,26 +1,38 @@
 """The files of a graph's Terraform configuration."""
 
+import dataclasses
 from collections.abc import Iterable
 from typing import Any
 
 from boatyard.cloudup.platforms import PLATFORMS
 from boatyard.cloudup.terraform import hcl
 from boatyard.cloudup.terraform.linker import Linker
-from boatyard.spec.spec import BaseSpec
+from boatyard.spec.spec import BaseSpec, Spec
+from boatyard.spec.target import TerraformTarget
 from boatyard.tasks.graph import TaskGraph
 from boatyard.tasks.lifecycle import Lifecycle
-from boatyard.tasks.terraform import Resource, identifier
+from boatyard.tasks.terraform import Expression, Resource, identifier
 from boatyard.tasks.values import references
 from boatyard.templates import template
 
 MAIN_FILE = "kubernetes.tf"
+FILES_ALIAS = "files"
+OBJECT_TYPES = ("aws_s3_object", "google_storage_bucket_object")
 
 
-def render(spec: BaseSpec, graph: TaskGraph) -> dict[str, bytes]:
+def render(spec: BaseSpec, graph: TaskGraph, *, module: bool = False) -> dict[str, bytes]:
     """Each file's content by its relative path. The main file comes last, after what it reads."""
     platform = PLATFORMS[spec.cloud]
     linker = Linker(graph)
     resources = list(linker.resources())
+    target, settings = target_of(spec), platform.provider_settings(spec)
+    providers = [{**settings, **dict(sorted(target.provider_extra_config.items()))}]
+    files_provider = None
+    if extra := target.files_provider_extra_config:
+        files_provider = f"{platform.provider}.{FILES_ALIAS}"
+        providers.append({"alias": FILES_ALIAS, **settings, **dict(sorted(extra.items()))})
+        resources = [_objects_through(files_provider, resource) for resource in resources]
+    header = f'provider "{platform.provider}"'
     outputs = {
         identifier(name): linker.link(value, f"the output {name}")
         for name, value in sorted(graph.outputs.items())
@@ -28,12 +40,23 @@ def render(spec: BaseSpec, graph: TaskGraph) -> dict[str, bytes]:
     }
     text = template(f"{MAIN_FILE}.j2").render(
         platform=platform,
-        provider=hcl.block(f'provider "{platform.provider}"', platform.provider_settings(spec)),
+        providers=[] if module else [hcl.block(header, provider) for provider in providers],
+        alias_from_caller=files_provider if module else None,
         locals=hcl.definitions("locals", outputs),
         outputs=list(outputs),
         blocks=[*_blocks(linker.data_sources.values()), *_blocks(resources)],
     )
     return {**dict(sorted(linker.files.items())), MAIN_FILE: text.encode()}
+
+
+def target_of(spec: BaseSpec) -> TerraformTarget:
+    return spec.cluster.target.terraform if isinstance(spec, Spec) else TerraformTarget()
+
+
+def _objects_through(provider: str, resource: Resource) -> Resource:
+    if resource.type not in OBJECT_TYPES:
+        return resource
+    return dataclasses.replace(resource, body={"provider": Expression(provider), **resource.body})
 
 
 def _refers_to_ignored(value: Any, graph: TaskGraph) -> bool:

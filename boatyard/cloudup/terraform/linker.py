@@ -25,14 +25,14 @@ class Linker:
         self.files: dict[str, bytes] = {}
         self.data_sources: dict[str, Resource] = {}
         self._data_source_of: dict[str, Resource] = {}
-        self._resource_of = {
+        self.resource_of = {
             node.task.key: resource
             for node in graph
             if node.lifecycle.writes and (resource := _without_secrets(node.task).terraform())
         }
 
     def resources(self) -> Iterator[Resource]:
-        for key, resource in self._resource_of.items():
+        for key, resource in self.resource_of.items():
             body = self.link(resource.body, key)
             body["depends_on"] = [Expression(address) for address in self._awaited_by(key)]
             yield dataclasses.replace(resource, body=body)
@@ -67,7 +67,7 @@ class Linker:
     def _stand_in(self, ref: Ref, user: str) -> Iterator[str | Expression]:
         if ref.key not in self.graph:
             raise BoatyardError(f"{user} -> {ref.key}: no builder made that task.")
-        resource = self._resource_of.get(ref.key)
+        resource = self.resource_of.get(ref.key)
         if resource is None:
             literal = _without_secrets(self.graph[ref.key].task).known().get(ref.attribute)
             if literal is not None:
@@ -112,8 +112,8 @@ class Linker:
         addresses, seen, waiting = set(), set(), list(self.graph[key].task.after)
         while waiting:
             needed = waiting.pop()
-            if needed in self._resource_of:
-                addresses.add(self._resource_of[needed].address)
+            if needed in self.resource_of:
+                addresses.add(self.resource_of[needed].address)
             elif needed not in seen:
                 seen.add(needed)
                 waiting += self.graph[needed].needs

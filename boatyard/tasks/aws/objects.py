@@ -5,12 +5,17 @@ from typing import Any, ClassVar
 
 from boatyard.tasks import keys, objects
 from boatyard.tasks.aws.ebs_volume import EBSVolume
+from boatyard.tasks.task import Found
 from boatyard.tasks.terraform import Resource
 
 
 class _InBucket:
     reads: ClassVar[str] = "s3:ListObjectsV2 GetObject"
     writes: ClassVar[str] = "s3:PutObject HeadObject DeleteObject ListObjectVersions"
+
+    @classmethod
+    def import_id(cls, found: Found[Any]) -> str:
+        return f"{found.task.home}/{found.id}"
 
     def object_resource(self, bucket: str, name: str, path: str, body: dict[str, Any]) -> Resource:
         return Resource("aws_s3_object", path, {"bucket": bucket, "key": name, **body})

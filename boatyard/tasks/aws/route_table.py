@@ -78,6 +78,10 @@ class RouteTableAssociation(Task):
     def delete(cls, aws: Aws, found: Found[Self]) -> None:
         aws.ec2.disassociate_route_table(AssociationId=found.id)
 
+    @classmethod
+    def import_id(cls, found: Found[Self]) -> str:
+        return f"{found.task.subnet}/{found.task.table}"
+
     def terraform(self) -> Resource:
         body = {"subnet_id": self.subnet, "route_table_id": self.table}
         return Resource("aws_route_table_association", self.terraform_name, body)

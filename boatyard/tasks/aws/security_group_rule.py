@@ -141,6 +141,12 @@ class SecurityGroupRule(Task):
         revoke = getattr(aws.ec2, f"revoke_security_group_{found.task.direction}")
         revoke(GroupId=found.task.group, SecurityGroupRuleIds=[found.id])
 
+    @classmethod
+    def import_id(cls, found: Found[Self]) -> str:
+        rule = found.task
+        ports = f"{rule.from_port}_{rule.to_port}" if rule.protocol in WITH_PORTS else "0_0"
+        return f"{rule.group}_{rule.direction}_{rule.protocol}_{ports}_{rule.peer}"
+
     def terraform(self) -> Resource:
         has_ports = self.protocol in WITH_PORTS
         is_group = self._peer_type == "source_security_group_id"

@@ -80,6 +80,13 @@ class SQS(TaggedTask):
     def delete(cls, aws: Aws, found: Found[Self]) -> None:
         aws.sqs.delete_queue(QueueUrl=found.attributes["url"])
 
+    @classmethod
+    def import_id(cls, found: Found[Self]) -> str:
+        """The provider takes only the public URL, whichever endpoint SQS was asked at."""
+        _, partition, _, region, account, name = found.id.split(":")
+        domain = "amazonaws.com.cn" if partition == "aws-cn" else "amazonaws.com"
+        return f"https://sqs.{region}.{domain}/{account}/{name}"
+
     def terraform(self) -> Resource:
         body = {
             "name": self.name,

@@ -7,7 +7,7 @@ from boatyard.tasks.aws.base import Ec2Task
 from boatyard.tasks.lifecycle import Phase
 from boatyard.tasks.rules import UNCOMPARED
 from boatyard.tasks.task import Attributes, Found
-from boatyard.tasks.terraform import Call, File, Resource, data_source
+from boatyard.tasks.terraform import Block, Call, Expression, File, Resource, data_source
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +55,9 @@ class SSHKey(Ec2Task):
         name = self.name.replace(":", "")
         file = File(f"aws_key_pair_{name}_public_key", self.public_key.encode())
         body = {"key_name": self.name, "public_key": Call("file", file), "tags": self.tags}
-        return Resource(self.terraform_type, name, body)
+        # An import does not read the key, and the name changes whenever the key does.
+        kept = Block(ignore_changes=[Expression("public_key")])
+        return Resource(self.terraform_type, name, {**body, "lifecycle": kept})
 
     def terraform_data(self) -> Resource:
         name = self.name.replace(":", "")

@@ -122,6 +122,11 @@ class StorageBucketIAM(Task):
         with contextlib.suppress(NotFound):
             found.task._set(google, granted=False)
 
+    @classmethod
+    def import_id(cls, found: Found[Self]) -> str:
+        grant = found.task
+        return f"b/{grant.bucket} {grant.role} {ACCOUNT}{grant.account} {CONDITION_TITLE}"
+
     def terraform(self) -> Resource:
         body = {
             "bucket": self.bucket,

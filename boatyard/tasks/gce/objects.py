@@ -5,12 +5,17 @@ from typing import Any, ClassVar
 
 from boatyard.tasks import keys, objects
 from boatyard.tasks.gce.disk import Disk
+from boatyard.tasks.task import Found
 from boatyard.tasks.terraform import Resource
 
 
 class _InBucket:
     reads: ClassVar[str] = "storage.objects.list get get_media"
     writes: ClassVar[str] = "storage.objects.insert delete"
+
+    @classmethod
+    def import_id(cls, found: Found[Any]) -> None:
+        """Google's provider cannot import an object."""
 
     def object_resource(self, bucket: str, name: str, path: str, body: dict[str, Any]) -> Resource:
         return Resource(

@@ -82,6 +82,10 @@ class ServiceAccount(Task):
     def delete(cls, google: Google, found: Found[Self]) -> None:
         google.iam.call(f"{ACCOUNTS}.delete", name=found.task._path)
 
+    @classmethod
+    def import_id(cls, found: Found[Self]) -> str:
+        return f"projects/{found.task.project}/serviceAccounts/{found.id}"
+
     def terraform(self) -> Resource:
         body = {
             "account_id": self.name,

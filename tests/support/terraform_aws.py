@@ -1,0 +1,52 @@
+"""Runs real Terraform, with the real AWS provider, against the local AWS."""
+
+import json
+import os
+import subprocess
+
+from tests.support.programs import TOOLS, program
+
+
+class Terraform:
+    def __init__(self, aws, folder):
+        self.folder = folder
+        self.environment = {
+            **os.environ,
+            **aws.environment,
+            "CHECKPOINT_DISABLE": "1",
+            "TF_CLI_CONFIG_FILE": os.devnull,
+            # The provider calls some services at a host of their own. Nothing leaves loopback.
+            "HTTPS_PROXY": aws.url,
+            "NO_PROXY": "127.0.0.1",
+        }
+
+    def run(self, command, *arguments):
+        done = subprocess.run(
+            [program("terraform"), command, "-no-color", *arguments],
+            cwd=self.folder,
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=1800,
+        )
+        (self.folder / f"{command}.log").write_text(done.stdout + done.stderr)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def init(self):
+        self.run("init", f"-plugin-dir={TOOLS / 'plugins'}")
+
+    def apply(self):
+        self.run("apply", "-auto-approve", "-parallelism=100")
+
+
+def planned(terraform):
+    """The addresses that a plan would touch, by action. `show` would load the provider again."""
+    actions = {}
+    for line in terraform.run("plan", "-json", "-parallelism=30").splitlines():
+        message = json.loads(line)
+        if message["type"] == "planned_change":
+            change = message["change"]
+            actions.setdefault(change["action"], []).append(change["resource"]["addr"])
+    return actions
