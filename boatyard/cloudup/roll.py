@@ -53,14 +53,18 @@ def refusals(site: Site, api: Nodes | None, plans: Sequence[GroupPlan]) -> list[
     control_plane = [group for group in site.groups if group.is_control_plane]
     running: dict[str, Version] = {}
     nodes = api.by_provider_id() if api else {}
-    for group in control_plane if nodes else ():
+    servers: dict[str, Version] = {}
+    for group in site.groups if nodes else ():
+        if not (group.is_control_plane or group.is_api_server):
+            continue
+        known = running if group.is_control_plane else servers
         for machine in group.fleet().machines:
             info = nodes.get(machine.provider_id, {}).get("status", {}).get("nodeInfo", {})
             if version := parse(info.get("kubeletVersion", "")):
-                running[group.key] = version
+                known[group.key] = min(version, known.get(group.key, version))
     if not running and (published := published_version(site.home)):
         running = {group.key: published for group in control_plane}
-    return skew_problems(site.home, plans, running)
+    return skew_problems(site.home, plans, running, servers)
 
 
 @dataclass(kw_only=True)

@@ -43,6 +43,10 @@ class CloudGroup:
         return self.group.role is Role.CONTROL_PLANE
 
     @property
+    def is_api_server(self) -> bool:
+        return self.group.role is Role.API_SERVER
+
+    @property
     def has_nodes(self) -> bool:
         return self.group.role not in ROLES_WITHOUT_NODE
 

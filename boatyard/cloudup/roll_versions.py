@@ -23,10 +23,14 @@ def published_version(home: Storage) -> Version | None:
 
 
 def skew_problems(
-    home: Storage, plans: Sequence[GroupPlan], running: dict[str, Version]
+    home: Storage,
+    plans: Sequence[GroupPlan],
+    running: dict[str, Version],
+    servers: dict[str, Version],
 ) -> list[str]:
-    """`running` has the control plane's versions by cloud group, and `plans` go in their order."""
-    running = dict(running)
+    """By cloud group, `running` has the control plane's versions and `servers` the APIServer
+    role's. `plans` go in their order."""
+    running, servers = dict(running), dict(servers)
     problems = []
     for plan in plans:
         if not (plan.due and plan.pace.replaces and plan.group.has_nodes and running):
@@ -41,12 +45,19 @@ def skew_problems(
             continue
         oldest, newest = min(running.values()), max(running.values())
         move = f"{plan.group.group.name} would boot Kubernetes {_text(target)}"
+        # No kubelet may be newer than an API server, and no two of those two minors apart.
+        behind = min(servers.values(), default=target)
+        outruns = f"{move}, and an APIServer group runs {_text(behind)}. Roll that group first."
         if not plan.group.is_control_plane:
             if target > oldest:
                 problems.append(
                     f"{move}, which is newer than the control plane's {_text(oldest)}. "
                     "Roll the control plane first."
                 )
+            elif plan.group.is_api_server:
+                servers[plan.group.key] = target
+            elif target > behind:
+                problems.append(outruns)
             continue
         if target[:2] > (oldest[0], oldest[1] + 1):
             problems.append(
@@ -58,6 +69,8 @@ def skew_problems(
                 f"{move}, and the control plane runs {_text(newest)}. "
                 "Kubernetes cannot go back a minor version."
             )
+        elif target[:2] > (behind[0], behind[1] + 1):
+            problems.append(outruns)
         running[plan.group.key] = target
     return list(dict.fromkeys(problems))
 

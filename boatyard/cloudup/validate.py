@@ -12,10 +12,12 @@ from boatyard.cloudup.roll_groups import CloudGroup, Site
 from boatyard.cloudup.roll_nodes import Json, Nodes, condition, is_ready, name_of
 from boatyard.cloudup.roll_plan import staying
 from boatyard.errors import BoatyardError
+from boatyard.spec.group import Role
 from boatyard.tasks.fleet import Fleet, Machine, State
 
 CRITICAL = ("system-cluster-critical", "system-node-critical")
 CONTROL_PLANE_PODS = ("kube-apiserver", "kube-controller-manager", "kube-scheduler")
+ROLE_PODS = {Role.CONTROL_PLANE: CONTROL_PLANE_PODS, Role.API_SERVER: ("kube-apiserver",)}
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,7 @@ def _on_the_node(
         yield Failure("Node", name, message, machine.id)
     ours = (pod for pod in pods if pod["metadata"]["namespace"] == "kube-system")
     components = {pod["metadata"].get("labels", {}).get("component") for pod in ours}
-    for component in CONTROL_PLANE_PODS if group.is_control_plane else ():
+    for component in ROLE_PODS.get(group.group.role, ()):
         if component not in components:
             yield Failure("Node", name, f"node {name} has no {component} pod", machine.id)
     yield from _critical_pods(pods, f"on node {name} is not ready", machine.id)

@@ -35,7 +35,7 @@ def boot(settings: dict[str, Any], config: dict[str, Any], cloud: Cloud) -> None
     if not CONFIGURED.exists():
         _configure_cluster(member)
         system.write(CONFIGURED, "")
-    _start_upkeep()
+    start_upkeep()
 
 
 def upkeep(settings: dict[str, Any], config: dict[str, Any], cloud: Cloud) -> None:
@@ -148,7 +148,7 @@ def _configure_cluster(member: Member) -> None:
             phase("addon", "kube-proxy")
 
 
-def _start_upkeep() -> None:
+def start_upkeep() -> None:
     system.write(
         f"{UNITS}/boatyard-upkeep.service",
         "[Unit]\nDescription=Tokens, labels, snapshots, certificates and add-ons\n\n"

@@ -33,18 +33,22 @@ def ca_hash() -> str:
 
 def issue() -> None:
     # kubeadm refuses to go on with an expired certificate, as after a long time switched off.
-    if Path(PKI, "apiserver.crt").exists() and _life_left() <= 0:
+    if Path(PKI, "apiserver.crt").exists() and life_left() <= 0:
         _renew()
     kubeadm("init", "phase", "certs", "all")
     kubeadm("init", "phase", "kubeconfig", "all")
 
 
 def write_control_plane_pods() -> None:
+    patch_renewed_pods()
+    kubeadm("init", "phase", "control-plane", "all")
+
+
+def patch_renewed_pods() -> None:
     if RENEWED.exists():
         patch = {"metadata": {"annotations": {"boatyard.io/renewed": RENEWED.read_text()}}}
         for pod in ("kube-apiserver", "kube-controller-manager", "kube-scheduler"):
             system.write(f"{facts.PATCHES}/{pod}zz-renewed+merge.json", json.dumps(patch))
-    kubeadm("init", "phase", "control-plane", "all")
 
 
 def renew_in_time(member: Member) -> None:
@@ -56,7 +60,7 @@ def renew_in_time(member: Member) -> None:
     # Each node has its own day, so that the API servers do not restart together.
     place = sorted(member.facts.member_addresses).index(member.facts.group)
     unfinished = stub.STATE / "renewing"
-    if unfinished.exists() or _life_left() < 0.25 + 0.01 * place:
+    if unfinished.exists() or life_left() < 0.25 + 0.01 * place:
         system.write(unfinished, "")
         _renew()
         write_control_plane_pods()
@@ -66,10 +70,14 @@ def renew_in_time(member: Member) -> None:
 def _renew() -> None:
     system.log("Renewing this node's certificates")
     kubeadm("certs", "renew", "all")
+    note_renewal()
+
+
+def note_renewal() -> None:
     system.write(RENEWED, str(int(time.time())))
 
 
-def _life_left() -> float:
+def life_left() -> float:
     """As a share of the whole. A node's certificates are all issued together."""
     dates = system.run("openssl", "x509", "-in", f"{PKI}/apiserver.crt", "-noout", "-dates")
     start, end = (ssl.cert_time_to_seconds(line.partition("=")[2]) for line in dates.splitlines())

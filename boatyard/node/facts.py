@@ -71,6 +71,29 @@ def complete(config: Mapping[str, Any], facts: Facts) -> list[dict[str, Any]]:
     return documents
 
 
+def complete_api_server(
+    config: Mapping[str, Any], facts: Facts, version: str
+) -> list[dict[str, Any]]:
+    """The documents for the static pod of an APIServer node that joined with this version."""
+    settings = config["apiServer"]
+    init, cluster = copy.deepcopy(settings["kubeadm"])
+    init["nodeRegistration"]["name"] = facts.node_name
+    init["localAPIEndpoint"]["advertiseAddress"] = facts.address
+    cluster["kubernetesVersion"] = f"v{version}"
+    cluster["controlPlaneEndpoint"] = f"{facts.endpoint}:{API_PORT}"
+    server = cluster["apiServer"]
+    server["certSANs"] = sorted({*server["certSANs"], *facts.names})
+
+    def urls(port: int) -> list[str]:
+        return [f"https://{address}:{port}" for address in sorted(facts.member_addresses.values())]
+
+    cluster["etcd"]["external"]["endpoints"] = urls(settings["etcdPort"])
+    overrides = [f"{what}#{';'.join(urls(port))}" for what, port in settings["overrides"].items()]
+    if overrides:
+        server["extraArgs"].append(_argument("etcd-servers-overrides", ",".join(overrides)))
+    return [init, cluster]
+
+
 def initial_cluster(etcd: Mapping[str, Any], facts: Facts) -> str:
     return ",".join(
         f"{member}=https://{facts.member_addresses[group]}:{etcd['peerPort']}"

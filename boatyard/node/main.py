@@ -33,6 +33,14 @@ def _perform(command: str, arguments: list[str]) -> None:
     settings: dict[str, Any] = json.loads(stub.SETTINGS.read_text())
     config = json.loads((stub.STATE / "config.json").read_text())
     cloud = connect(settings)
+    if config["role"] == "api-server" and command != "restore":
+        from boatyard.node import api_server
+
+        if command == "boot":
+            api_server.boot(settings, config, cloud)
+        else:
+            api_server.upkeep()
+        return
     if config["role"] != "control-plane":
         if command != "boot":
             raise system.NodeError("this is a worker; run it on a control-plane node")

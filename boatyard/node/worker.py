@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from boatyard.node import facts, host, layout, stub, system
@@ -14,11 +15,14 @@ JOINED = stub.STATE / "joined"
 """The version that the node joined with, which it keeps for life."""
 
 
-def boot(settings: dict[str, Any], config: dict[str, Any], cloud: Cloud) -> None:
+def boot(
+    settings: dict[str, Any], config: dict[str, Any], cloud: Cloud, servers: Sequence[str] = ()
+) -> None:
+    """`servers` are addresses to use for the API, in place of those that workers use."""
     identity = cloud.identity()
     # On every boot, since cloud-init may write /etc/hosts anew.
     endpoint = cloud.wait_for_json(layout.ENDPOINT)
-    system.map_name(endpoint["host"], endpoint["addresses"])
+    system.map_name(endpoint["host"], list(servers) or endpoint["addresses"])
     if JOINED.exists():
         host.prepare(config["host"], JOINED.read_text())
     else:

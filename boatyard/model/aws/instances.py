@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from boatyard.model.aws import common, control_plane, iam, routing
 from boatyard.model.builder import Build
 from boatyard.model.kubernetes.boot import boot_of
+from boatyard.model.kubernetes.kubeadm_nodes import role_labels
 from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.problems import Problem, SpecError
 from boatyard.spec.spec import Spec
@@ -33,15 +34,6 @@ IMAGE_OWNERS = {
 }
 EC2_OWNER = re.compile(r"\d+|self|aws-marketplace")
 
-ROLE_LABELS = {
-    Role.CONTROL_PLANE: [
-        "node-role.kubernetes.io/control-plane",
-        "node.kubernetes.io/exclude-from-external-load-balancers",
-    ],
-    Role.NODE: ["node-role.kubernetes.io/node"],
-    Role.BASTION: [],
-    Role.API_SERVER: ["node-role.kubernetes.io/api-server"],
-}
 NODE_TEMPLATE = "k8s.io/cluster-autoscaler/node-template"
 
 METRICS = (
@@ -168,7 +160,7 @@ def _tags(spec: Spec, group: InstanceGroup) -> dict[str, str]:
     handler = spec.cluster.node_termination_handler
     if handler.enabled and handler.enable_sqs_termination_draining:
         tags[handler.managed_asg_tag] = ""
-    for key, value in (dict.fromkeys(ROLE_LABELS[group.role], "") | group.node_labels).items():
+    for key, value in (role_labels(spec, group) | group.node_labels).items():
         tags[f"{NODE_TEMPLATE}/label/{key}"] = value
     for taint in sorted(group.taints):
         key_and_value, _, effect = taint.rpartition(":")

@@ -43,6 +43,11 @@ def worker_boot(b: Build) -> Iterator[Statement]:
     yield allow("s3:GetObject", on=_objects(b, f"{layout.NODES}*"))
 
 
+def api_server_boot(b: Build) -> Iterator[Statement]:
+    paths = (f"{layout.CONTROL_PLANE}boot/*", layout.MEMBERS, f"{layout.KEYS}*")
+    yield allow("s3:GetObject", on=_objects(b, *paths))
+
+
 def control_plane_boot(b: Build) -> Iterator[Statement]:
     snapshots = f"{layout.SNAPSHOTS}*"
     yield allow("s3:GetObject", on=_objects(b, f"{layout.NODES}*", f"{layout.CONTROL_PLANE}*"))
@@ -93,6 +98,6 @@ NEEDS: dict[Role, list[Needs]] = {
         add_ons,
     ],
     Role.BASTION: [bastion],
-    Role.API_SERVER: [machine, worker_boot, container_registry],
+    Role.API_SERVER: [machine, worker_boot, api_server_boot, container_registry],
     Role.NODE: [machine, worker_boot, container_registry],
 }

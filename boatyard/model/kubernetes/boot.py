@@ -16,7 +16,7 @@ from boatyard.spec.spec import Spec
 from boatyard.templates import template
 
 FORMAT = 1
-ROLES = {Role.CONTROL_PLANE: "control-plane", Role.NODE: "node", Role.API_SERVER: "node"}
+ROLES = {Role.CONTROL_PLANE: "control-plane", Role.NODE: "node", Role.API_SERVER: "api-server"}
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,9 @@ class Boot:
 
 def configuration(spec: Spec, group: InstanceGroup) -> dict[str, Any]:
     """It does not name the group, so groups that differ only in size or place share one."""
+    serving = {"apiServer": kubeadm.api_server(spec)} if group.role is Role.API_SERVER else {}
     return {
+        **serving,
         "format": FORMAT,
         "cluster": spec.name,
         "role": ROLES[group.role],
@@ -44,7 +46,7 @@ def boot_of(b: Build, group: InstanceGroup) -> Boot:
         return Boot(user_data.multipart(group.additional_user_data), ())
     spec = b.spec
     config = configuration(spec, group)
-    folder = layout.CONTROL_PLANE if group.role is Role.CONTROL_PLANE else layout.NODES
+    folder = layout.NODES if group.role is Role.NODE else layout.CONTROL_PLANE
     contents = {
         "program.pyz": (layout.NODES, program()),
         "config.json": (folder, f"{json.dumps(config, indent=1, sort_keys=True)}\n".encode()),
@@ -80,6 +82,8 @@ def _digests(config: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """A short hash of each part, from which a rolling update tells what has changed."""
     parts = {"kubernetesVersion": config["kubernetesVersion"], **config["host"]}
     parts.update(config["controlPlane"] or {})
+    if serving := config.get("apiServer"):
+        parts["Cluster.apiServer"] = serving
     for document in config["kubeadm"]:
         kind = document["kind"].removesuffix("Configuration")
         fields = document.keys() - {"apiVersion", "kind"}

@@ -14,6 +14,7 @@ from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.spec import Spec
 
 KUBEADM = "kubeadm.k8s.io/v1beta4"
+PKI = "/etc/kubernetes/pki"
 SCHEDULER_FILE = "/etc/kubernetes/kube-scheduler.yaml"
 # By etcd cluster, the resource that the API server keeps there instead of in the main one.
 _OVERRIDES = {"events": "/events", "leases": "coordination.k8s.io/leases"}
@@ -64,6 +65,33 @@ def control_plane(spec: Spec, group: InstanceGroup) -> dict[str, Any] | None:
         "files": {SCHEDULER_FILE: json.dumps(file, indent=1, sort_keys=True)} if file else {},
         "skipKubeProxy": not given(spec.cluster.kube_proxy).get("enabled", True)
         or addons.replaces_kube_proxy(spec),
+    }
+
+
+def api_server(spec: Spec) -> dict[str, Any]:
+    """What a node of the APIServer role needs beyond a worker's documents."""
+    init = _document(
+        "InitConfiguration",
+        localAPIEndpoint={"bindPort": API_PORT},
+        nodeRegistration={"criSocket": kubeadm_nodes.CONTAINERD},
+        patches={"directory": PATCHES},
+    )
+    pod = _pods(spec)["kube-apiserver"]
+    pod.flags.pop("etcd-servers-overrides", None)
+    cluster = _cluster(spec)
+    del cluster["controllerManager"], cluster["scheduler"]
+    cluster["apiServer"]["extraArgs"] = pod.arguments()
+    files = {
+        "caFile": f"{PKI}/etcd/ca.crt",
+        "certFile": f"{PKI}/apiserver-etcd-client.crt",
+        "keyFile": f"{PKI}/apiserver-etcd-client.key",
+    }
+    (_, (main, _, _)), *others = etcd_ports(spec).items()
+    return {
+        "kubeadm": [init, {**cluster, "etcd": {"external": files}}],
+        "patches": pod.patches("kube-apiserver"),
+        "etcdPort": main,
+        "overrides": {_OVERRIDES[name]: ports[0] for name, ports in others if name in _OVERRIDES},
     }
 
 

@@ -1,6 +1,6 @@
 """A group's kubelet, and the labels and taints of its nodes."""
 
-from ipaddress import IPv4Network
+from ipaddress import ip_network
 from typing import Any
 
 from boatyard.model.builder import Build
@@ -14,7 +14,9 @@ from boatyard.spec.spec import Spec
 
 CONTAINERD = "unix:///run/containerd/containerd.sock"
 CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
+API_SERVER = "node-role.kubernetes.io/api-server"
 ROLE_LABELS = {
+    Role.API_SERVER: [API_SERVER],
     Role.CONTROL_PLANE: [CONTROL_PLANE, "node.kubernetes.io/exclude-from-external-load-balancers"],
     Role.NODE: ["node-role.kubernetes.io/node"],
 }
@@ -41,7 +43,7 @@ def kubelet(spec: Spec, group: InstanceGroup) -> Settings:
         },
         "authorization": {"mode": "Webhook"},
         "cgroupDriver": "systemd",
-        "clusterDNS": [str(IPv4Network(spec.cluster.service_cluster_ip_range)[10])],
+        "clusterDNS": [str(ip_network(spec.cluster.service_cluster_ip_range)[10])],
         "clusterDomain": spec.cluster.cluster_dns_domain,
         "containerRuntimeEndpoint": CONTAINERD,
         "healthzBindAddress": "127.0.0.1",
@@ -72,9 +74,17 @@ def _layers(spec: Spec, group: InstanceGroup) -> list[Kubelet | None]:
     return [spec.cluster.kubelet, master, group.kubelet]
 
 
+def role_labels(spec: Spec, group: InstanceGroup) -> dict[str, str]:
+    labels = dict.fromkeys(ROLE_LABELS.get(group.role, ()), "")
+    # So that one selector finds every API server.
+    if group.role is Role.CONTROL_PLANE and any(g.role is Role.API_SERVER for g in spec.groups):
+        labels[API_SERVER] = ""
+    return labels
+
+
 def _labels(spec: Spec, group: InstanceGroup) -> dict[str, str]:
     inherited: dict[str, str] = given(*_layers(spec, group)).get("nodeLabels", {})
-    return dict.fromkeys(ROLE_LABELS.get(group.role, ()), "") | inherited | group.node_labels
+    return role_labels(spec, group) | inherited | group.node_labels
 
 
 def _self_given(label: str) -> bool:
@@ -90,6 +100,8 @@ def _taints(spec: Spec, group: InstanceGroup) -> list[dict[str, str]]:
     written += group.taints
     if not written and group.role is Role.CONTROL_PLANE:
         written = [f"{CONTROL_PLANE}:NoSchedule"]
+    if not written and group.role is Role.API_SERVER:
+        written = [f"{API_SERVER}:NoSchedule"]
     # A node may have one taint of each key and effect.
     taints = {}
     for taint in written:

@@ -1,0 +1,122 @@
+"""A node of the APIServer role, as far as the real kubeadm takes it."""
+
+import json
+import os
+import subprocess
+import sys
+from fnmatch import fnmatch
+
+from cryptography import x509
+from ruamel.yaml import YAML
+
+from boatyard.cloudup.compile import compile_spec
+from boatyard.model.kubernetes.boot import configuration
+from boatyard.node import layout
+from boatyard.spec.load import load_spec
+from boatyard.spec.source import Source
+from boatyard.tasks.aws.iam_role import IAMRolePolicy
+from tests.support.programs import program
+from tests.support.scenarios_api_server import TEXT
+
+SETTINGS = "  kubeAPIServer: {maxRequestsInflight: 900, cpuRequest: 700m}\n  subnets:\n"
+SPEC = load_spec([Source("cluster.yaml", TEXT.replace("  subnets:\n", SETTINGS, 1))])
+
+# kubeadm writes to fixed paths, so the namespace has empty folders there.
+NAMESPACE = 'mount -t tmpfs none /etc && mount -t tmpfs none /var/lib && exec "$@"'
+NODE = """
+import json, shutil, sys
+from dataclasses import replace
+from pathlib import Path
+from boatyard.node import api_server, facts, stub, system
+
+config = json.load(sys.stdin)
+known = replace(facts.EXAMPLE, member_addresses={"a": "192.0.2.1", "b": "192.0.2.2"})
+system.write("/etc/join.yaml", "\\n---\\n".join(map(json.dumps, facts.complete(config, known))))
+system.run("kubeadm", "config", "validate", "--config=/etc/join.yaml")
+
+init, cluster = facts.complete_api_server(config, known, config["kubernetesVersion"])
+system.write("/etc/ca.yaml", json.dumps(init) + "\\n---\\n" + json.dumps(cluster | {"etcd": {}}))
+for name in ("ca", "front-proxy-ca", "etcd-ca"):
+    system.run("kubeadm", "init", "phase", "certs", name, "--config=/etc/ca.yaml")
+
+api_server.serve(config, known, config["kubernetesVersion"])
+shutil.copytree("/etc/kubernetes", "first")
+api_server.upkeep()
+shutil.copytree("/etc/kubernetes", "idle")
+(stub.STATE / "renewing").touch()
+api_server.upkeep()
+shutil.copytree("/etc/kubernetes", "renewed")
+"""
+
+
+def files(folder):
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
+
+
+def test_kubeadm_writes_only_an_api_server_on_the_members_etcd_and_renews_it(tmp_path):
+    isolated = ["unshare", "--map-root-user", "--net", "--mount", "sh", "-c", NAMESPACE, "sh"]
+    path = f"{os.path.dirname(program('kubeadm'))}:{os.environ['PATH']}"
+    done = subprocess.run(
+        [*isolated, sys.executable, "-c", NODE],
+        input=json.dumps(configuration(SPEC, SPEC.group("servers"))),
+        cwd=tmp_path,
+        env={**os.environ, "PATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    first, idle, renewed = (files(tmp_path / name) for name in ("first", "idle", "renewed"))
+
+    manifest = "manifests/kube-apiserver.yaml"
+    assert [name for name in first if name.startswith("manifests/")] == [manifest]
+    (container,) = YAML(typ="safe").load(first[manifest])["spec"]["containers"]
+    assert {
+        "--advertise-address=192.0.2.10",
+        "--secure-port=443",
+        "--etcd-servers=https://192.0.2.1:2379,https://192.0.2.2:2379",
+        "--etcd-servers-overrides=/events#https://192.0.2.1:4002;https://192.0.2.2:4002",
+        "--etcd-certfile=/etc/kubernetes/pki/apiserver-etcd-client.crt",
+        "--max-requests-inflight=900",
+    } <= set(container["command"])
+    assert container["resources"]["requests"]["cpu"] == "700m"
+
+    def certificate(name):
+        return x509.load_pem_x509_certificate(renewed[f"pki/{name}.crt"])
+
+    certificate("apiserver-etcd-client").verify_directly_issued_by(certificate("etcd/ca"))
+    names = certificate("apiserver").extensions.get_extension_for_class(x509.SubjectAlternativeName)
+    assert {"api.example.com", "192.0.2.10"} <= {str(name.value) for name in names.value}
+
+    assert idle == first
+    assert {name for name in first if first[name] != renewed[name] and ".key" not in name} == {
+        manifest,
+        "pki/apiserver.crt",
+        "pki/apiserver-etcd-client.crt",
+        "pki/apiserver-kubelet-client.crt",
+        "pki/front-proxy-client.crt",
+    }
+
+
+def test_its_role_reads_what_it_boots_from_and_no_snapshot():
+    tasks = [node.task for node in compile_spec(SPEC)]
+    (policy,) = (t for t in tasks if isinstance(t, IAMRolePolicy) and "apiservers" in t.name)
+    document = policy.document
+    statements = (json.loads(document) if isinstance(document, str) else document)["Statement"]
+    resources = [each["Resource"] for each in statements if "s3:GetObject" in each["Action"]]
+    patterns = [one for each in resources for one in ([each] if isinstance(each, str) else each)]
+
+    def reads(path):
+        arn = f"arn:aws:s3:::{SPEC.config_base.removeprefix('s3://')}/boatyard/{path}"
+        return any(fnmatch(arn, pattern) for pattern in patterns)
+
+    keys = map(layout.key_path, layout.KEY_NAMES)
+    boot = [task.path for task in tasks if "boot/" in getattr(task, "path", "")]
+    assert all(map(reads, [layout.JOIN, layout.ENDPOINT, layout.MEMBERS, *keys, *boot]))
+    assert not reads(f"{layout.SNAPSHOTS}main/20260115T093000Z.db.gz")
+
+
+def test_it_keeps_ordinary_pods_off():
+    join, _ = configuration(SPEC, SPEC.group("servers"))["kubeadm"]
+    taint = {"key": "node-role.kubernetes.io/api-server", "value": "", "effect": "NoSchedule"}
+    assert join["nodeRegistration"]["taints"] == [taint]
