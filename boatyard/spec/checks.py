@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from ipaddress import IPv4Network
 from itertools import combinations
 
-from boatyard.spec import gce_checks
+from boatyard.spec import gce_checks, range_checks
 from boatyard.spec.addons import check_addons
 from boatyard.spec.base import Faults, Model
-from boatyard.spec.cluster import Cluster, DnsType, LoadBalancerType, Subnet, SubnetType
+from boatyard.spec.cluster import Cluster, DnsType, LoadBalancerType, Subnet
+from boatyard.spec.egress_checks import check_egress, check_etcd_zones
 from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.host import check_host
 from boatyard.spec.problems import did_you_mean
@@ -54,7 +55,13 @@ def check_cluster(cloud: str, cluster: Cluster) -> Faults:
     yield from _repeats(cluster.etcd_clusters, "name", "etcd cluster")
     yield from _one_region(cluster)
     yield from _subnets(cluster)
+    yield from range_checks.check_cluster(cloud, cluster)
     yield from _api(cluster)
+    if cloud == "gce" and cluster.topology.dns.type is DnsType.PRIVATE:
+        yield (
+            cluster.at("topology", "dns", "type"),
+            "spec.topology.dns.type: 'Private' is unsupported on gce; use Public or None",
+        )
     yield from check_host(cluster)
     yield from check_addons(cluster)
     yield from gce_checks.check_cluster(cluster) if cloud == "gce" else _aws_cluster(cluster)
@@ -71,6 +78,10 @@ def check_cluster(cloud: str, cluster: Cluster) -> Faults:
 
 def check_groups(cloud: str, cluster: Cluster, groups: Sequence[InstanceGroup]) -> Faults:
     subnets = {subnet.name: subnet for subnet in reversed(cluster.subnets)}
+    if cloud == "aws":
+        yield from range_checks.check_groups(cluster, groups)
+    if cloud == "aws":
+        yield from check_etcd_zones(cluster, groups)
     for group in groups:
         yield from check_host(group)
         if group.sound("min_size", "max_size") and group.min_size > group.max_size:
@@ -170,7 +181,7 @@ def _subnets(cluster: Cluster) -> Faults:
 
 
 def _aws_cluster(cluster: Cluster) -> Faults:
-    yield from _vpc_range(cluster)
+    yield from check_egress(cluster)
     yield from _open_subnets(cluster)
     for etcd in cluster.etcd_clusters:
         for member in etcd.etcd_members:
@@ -179,44 +190,13 @@ def _aws_cluster(cluster: Cluster) -> Faults:
                 yield member.at("kms_key_id"), "kmsKeyId needs encryptedVolume: true"
 
 
-def _vpc_range(cluster: Cluster) -> Faults:
-    if not cluster.sound("network_cidr"):
-        return
-    if cluster.network_id and not cluster.given("network_cidr"):
-        yield cluster.at("network_id"), "a shared VPC needs networkCIDR; set it to the VPC's range"
-        return
-    network = IPv4Network(cluster.network_cidr)
-    for subnet, subnet_range in _ranges(cluster):
-        # A shared subnet may lie in one of the VPC's secondary ranges.
-        if not subnet_range.subnet_of(network) and not subnet.id:
-            yield subnet.at("cidr"), f"{subnet_range} lies outside networkCIDR {network}; move it"
-    pods = IPv4Network(cluster.non_masquerade_cidr)
-    # The two are equal where pods take their addresses from the VPC.
-    if cluster.sound("non_masquerade_cidr") and pods.overlaps(network) and pods != network:
-        yield (
-            cluster.at(
-                "non_masquerade_cidr" if cluster.given("non_masquerade_cidr") else "network_cidr"
-            ),
-            f"nonMasqueradeCIDR {pods} overlaps networkCIDR {network}; move one",
-        )
-
-
 def _open_subnets(cluster: Cluster) -> Faults:
-    sound = all(subnet.sound("zone", "type") for subnet in cluster.subnets)
-    open_zones = {s.zone for s in cluster.subnets if s.type is not SubnetType.PRIVATE}
-    for subnet in cluster.subnets:
-        if sound and not subnet.given("id") and subnet.zone not in open_zones:
-            yield (
-                subnet.at(),
-                f"private subnet {subnet.name!r} has nowhere to put its NAT gateway; "
-                f"add a Utility or Public subnet in {subnet.zone}",
-            )
     balancer = cluster.api.load_balancer
     if (
         balancer
         and balancer.type is LoadBalancerType.PUBLIC
         and balancer.sound("type")
-        and {subnet.type for subnet in cluster.subnets} == {SubnetType.PRIVATE}
+        and {subnet.is_private for subnet in cluster.subnets} == {True}
     ):
         yield (
             balancer.at("type"),
@@ -245,8 +225,8 @@ def _group_subnets(group: InstanceGroup, subnets: dict[str, Subnet]) -> Faults:
         if name not in subnets:
             advice = did_you_mean(name, subnets) or "; add it to the Cluster's subnets"
             yield group.at("subnets", index), f"there is no subnet {name!r}{advice}"
-    types = {subnets[name].type for name in group.subnets if name in subnets} - {None}
-    if SubnetType.PRIVATE in types and len(types) > 1:
+    named = [subnets[name] for name in group.subnets if name in subnets]
+    if len({subnet.is_private for subnet in named if subnet.type}) > 1:
         yield (
             group.at("subnets"),
             f"group {group.name!r} would span private and public subnets; name only one sort",

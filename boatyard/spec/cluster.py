@@ -15,11 +15,16 @@ from boatyard.spec.addons import CloudConfigAddons, ClusterAddons
 from boatyard.spec.base import Model
 from boatyard.spec.clouds import AWS, GCE, OnlyOn
 from boatyard.spec.components import ClusterComponents, EtcdComponents
+from boatyard.spec.egress import SubnetEgress
 from boatyard.spec.group import RoleName
 from boatyard.spec.host import ClusterHost
 from boatyard.spec.ingress_nginx import ClusterIngressNginx
+from boatyard.spec.ranges import ClusterRanges, SubnetRanges
 from boatyard.spec.rolling import ClusterRolling
 from boatyard.spec.target import ClusterTarget
+
+# A load balancer that ends TLS on 443 passes this port through untouched.
+CLIENT_CERTIFICATE_PORT = 8443
 
 _OTHER_CLOUDS = ["azure", "digitalocean", "hetzner", "linode", "openstack", "scaleway"]
 
@@ -28,10 +33,15 @@ class SubnetType(StrEnum):
     PUBLIC = "Public"
     PRIVATE = "Private"
     UTILITY = "Utility"
+    DUAL_STACK = "DualStack"
+
+
+PRIVATE_TYPES = (SubnetType.PRIVATE, SubnetType.DUAL_STACK)
 
 
 class DnsType(StrEnum):
     PUBLIC = "Public"
+    PRIVATE = "Private"
     NONE = "None"
 
 
@@ -44,26 +54,53 @@ class Empty(Model):
     """A choice that is made by being present, as in `rbac: {}`."""
 
 
-class Subnet(Model):
+class Subnet(SubnetEgress, SubnetRanges):
     name: c.LocalName
-    zone: Annotated[v.Zone, OnlyOn("aws", required=True)] = ""
+    zone: Annotated[v.Zone, AWS] = ""  # stays empty only for a shared subnet
     region: Annotated[g.Region, OnlyOn("gce", required=True)] = ""  # on AWS, the zone's
-    type: Annotated[SubnetType, v.one_of(SubnetType, unsupported=["DualStack"])]
-    cidr: c.SubnetCidr | None = None  # stays None only for a shared subnet
+    type: Annotated[SubnetType, v.one_of(SubnetType)]
+    cidr: c.SubnetCidr | None = None  # stays None for a shared or an IPv6-only subnet
     id: c.SubnetId | None = None
-    egress: Annotated[g.Egress | None, GCE] = None
+
+    @property
+    def is_private(self) -> bool:
+        return self.type in PRIVATE_TYPES
+
+    @property
+    def is_ipv6_only(self) -> bool:
+        return self.type is SubnetType.PRIVATE and bool(self.ipv6_cidr) and not self.cidr
 
 
 class Dns(Model):
-    type: Annotated[DnsType, v.one_of(DnsType, unsupported=["Private"])] = DnsType.PUBLIC
+    type: Annotated[DnsType, v.one_of(DnsType)] = DnsType.PUBLIC
+
+
+class BastionLoadBalancer(Model):
+    type: Annotated[LoadBalancerType, v.one_of(LoadBalancerType)] = LoadBalancerType.PUBLIC
+    additional_security_groups: list[v.SecurityGroupId] = Field(default_factory=list)
+
+
+class Bastion(Model):
+    bastion_public_name: v.HostName | None = None
+    load_balancer: BastionLoadBalancer = Field(default_factory=BastionLoadBalancer)
 
 
 class Topology(Model):
+    bastion: Annotated[Bastion, AWS] = Field(default_factory=Bastion)
     dns: Dns = Field(default_factory=Dns)
 
 
 class LoadBalancerSubnet(Model):
     name: str
+    allocation_id: Annotated[v.AllocationId | None, AWS] = None
+    private_ipv4_address: Annotated[v.IPv4Address | None, AWS] = Field(
+        default=None, alias="privateIPv4Address"
+    )
+
+
+class AccessLog(Model):
+    bucket: v.LogBucket
+    bucket_prefix: v.LogPrefix = ""
 
 
 class LoadBalancer(Model):
@@ -75,8 +112,12 @@ class LoadBalancer(Model):
         default_factory=list
     )
     cross_zone_load_balancing: Annotated[bool, AWS] = False
-    subnets: Annotated[list[LoadBalancerSubnet], GCE] = Field(default_factory=list)
-    use_for_internal_api: Annotated[bool, GCE] = False
+    subnets: list[LoadBalancerSubnet] = Field(default_factory=list)
+    use_for_internal_api: bool = False
+    ssl_certificate: Annotated[v.CertificateArn | None, AWS] = None
+    ssl_policy: Annotated[v.Word | None, AWS] = None
+    access_log: Annotated[AccessLog | None, AWS] = None
+    security_group_override: Annotated[v.SecurityGroupId | None, AWS] = None
 
 
 class Api(Model):
@@ -120,6 +161,7 @@ class Cluster(
     ClusterComponents,
     ClusterHost,
     ClusterIngressNginx,
+    ClusterRanges,
     ClusterRolling,
     ClusterTarget,
 ):
@@ -139,9 +181,9 @@ class Cluster(
     dns_zone: c.DnsZone | None = None  # a name with no final dot, or an id
     master_public_name: v.HostName = ""
     api: Api = Field(default_factory=Api)
-    kubernetes_api_access: list[v.AccessCidr] = Field(default_factory=list)
-    ssh_access: list[v.AccessCidr] = Field(default_factory=list)
-    node_port_access: list[v.AccessCidr] = Field(default_factory=list)
+    kubernetes_api_access: list[c.AccessCidr] = Field(default_factory=list)
+    ssh_access: list[c.AccessCidr] = Field(default_factory=list)
+    node_port_access: list[c.AccessCidr] = Field(default_factory=list)
     ssh_key_name: Annotated[str | None, AWS] = None  # an existing key pair; "" asks for none
     etcd_clusters: list[EtcdCluster]
     cloud_labels: c.CloudLabels = Field(default_factory=dict)
@@ -150,3 +192,8 @@ class Cluster(
     deletion_protection: bool = False  # boatyard's own
     channel: Annotated[str, v.only("stable")] = "stable"
     authorization: Authorization = Field(default_factory=Authorization)
+
+    @property
+    def is_ipv6(self) -> bool:
+        """Whether pods and services have IPv6 addresses, and no others."""
+        return ":" in self.non_masquerade_cidr

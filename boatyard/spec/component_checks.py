@@ -2,14 +2,17 @@
 
 import re
 from decimal import Decimal
-from ipaddress import IPv4Network
+from ipaddress import IPv4Network, ip_network
 
 from boatyard.spec.base import Faults
 from boatyard.spec.cluster import Cluster
 from boatyard.spec.component_table import given
 from boatyard.spec.components import etcd_slots
 
-_WIDEST_SERVICES, _NARROWEST_SERVICES = 12, 28
+_WIDEST_SERVICES = 12
+# By IP version: the widest and narrowest range of services, and the size of a node's range.
+_SIZES = {4: (_WIDEST_SERVICES, 28, 24), 6: (108, 124, 64)}
+_IPV6_PODS, _IPV6_SERVICES = "fd00:10:96::/48", "fd00:5e4f:ce::/108"
 _MOST_NODE_BITS = 16
 _KUBEADM_CPU = {
     "kube_api_server": "250m",
@@ -21,6 +24,10 @@ _POWERS = {"m": -1, "": 0, "k": 1, "K": 1, "M": 2, "G": 3, "T": 4, "P": 5, "E": 
 
 def fill_ranges(cluster: Cluster) -> None:
     """As in kops: pods take the upper half of nonMasqueradeCIDR, services the first eighth."""
+    if cluster.is_ipv6:
+        cluster.pod_cidr = cluster.pod_cidr or _IPV6_PODS
+        cluster.service_cluster_ip_range = cluster.service_cluster_ip_range or _IPV6_SERVICES
+        return
     whole = IPv4Network(cluster.non_masquerade_cidr)
     services = min(max(whole.prefixlen + 3, _WIDEST_SERVICES), 32)
     cluster.pod_cidr = cluster.pod_cidr or str(list(whole.subnets())[-1])
@@ -37,19 +44,25 @@ def check(cluster: Cluster) -> Faults:
 
 
 def _ranges(cluster: Cluster) -> Faults:
-    pods, services = IPv4Network(cluster.pod_cidr), IPv4Network(cluster.service_cluster_ip_range)
+    pods, services = ip_network(cluster.pod_cidr), ip_network(cluster.service_cluster_ip_range)
     pods_at, services_at = (
         cluster.at(field if cluster.given(field) else "non_masquerade_cidr")
         for field in ("pod_cidr", "service_cluster_ip_range")
     )
+    version = 6 if cluster.is_ipv6 else 4
+    if version != pods.version or version != services.version:
+        at = pods_at if version != pods.version else services_at
+        yield at, f"nonMasqueradeCIDR makes this an IPv{version} cluster; give such a range"
+        return
+    widest, narrowest, node_mask = _SIZES[version]
     if pods.overlaps(services):
         at = pods_at if cluster.given("pod_cidr") else services_at
         yield at, f"podCIDR {pods} overlaps serviceClusterIPRange {services}; move one"
-    if not _WIDEST_SERVICES <= services.prefixlen <= _NARROWEST_SERVICES:
-        sizes = f"/{_WIDEST_SERVICES} to /{_NARROWEST_SERVICES}"
+    if not widest <= services.prefixlen <= narrowest:
+        sizes = f"/{widest} to /{narrowest}"
         yield services_at, f"services would have {services}; set a serviceClusterIPRange of {sizes}"
     manager = given(cluster.kube_controller_manager)
-    mask = manager.get("nodeCIDRMaskSize", 24)
+    mask = manager.get("nodeCIDRMaskSize", node_mask)
     if not 0 <= mask - pods.prefixlen <= _MOST_NODE_BITS:
         yield (
             cluster.at("kube_controller_manager", "nodeCIDRMaskSize")

@@ -5,7 +5,7 @@ from ipaddress import IPv4Network
 from itertools import islice
 
 from boatyard.spec.base import Model
-from boatyard.spec.cluster import Cluster, DnsType, Empty, SubnetType
+from boatyard.spec.cluster import PRIVATE_TYPES, Cluster, DnsType, Empty, SubnetType
 from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.problems import Report
 from boatyard.spec.values import REGION
@@ -73,8 +73,12 @@ def fill_group(
     group.root_volume_size = group.root_volume_size or (64 if control_plane else 128)
     _fill_volume(group, "root_volume", report)
     if group.role is Role.NODE and not group.subnets and group.sound("subnets"):
-        group.subnets = sorted(name for name in types if types[name] is not SubnetType.UTILITY)
-    if any(types.get(name) is SubnetType.PRIVATE for name in group.subnets):
+        # As in kops, nodes stay out of the DualStack subnets if there are others.
+        spared = (SubnetType.UTILITY, SubnetType.DUAL_STACK)
+        group.subnets = sorted(name for name in types if types[name] not in spared) or sorted(
+            name for name in types if types[name] is SubnetType.DUAL_STACK
+        )
+    if any(types.get(name) in PRIVATE_TYPES for name in group.subnets):
         if group.associate_public_ip and group.given("associate_public_ip"):
             report.warn(
                 group.at("associate_public_ip"),
@@ -138,6 +142,7 @@ def _assign_cidrs(cluster: Cluster, report: Report) -> None:
         for subnet in cluster.subnets
         if not subnet.cidr and not subnet.id and subnet.sound("name", "zone", "type", "cidr", "id")
     ]
+    waiting = [subnet for subnet in waiting if not subnet.is_ipv6_only]
     taken = [IPv4Network(subnet.cidr) for subnet in cluster.subnets if subnet.cidr]
     large = [
         block

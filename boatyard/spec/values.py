@@ -104,16 +104,14 @@ def _network_cidr(text: str) -> str:
     return str(network)
 
 
-def _pod_cidr(text: str) -> str:
-    if ":" in _cidr(text):
-        raise Unsupported("boatyard builds IPv4 clusters", ignorable=False)
-    return _cidr(text)
-
-
 def _access_cidr(text: str) -> str:
     if text.startswith("pl-"):
-        raise Unsupported("boatyard takes CIDRs, not prefix lists")
+        raise Unsupported("prefix lists exist only on AWS")
     return _cidr(text)
+
+
+def _cidr_or_prefix_list(text: str) -> str:
+    return text if re.fullmatch(r"pl-\w+", text, re.ASCII) else _cidr(text)
 
 
 def _kubernetes_version(text: str) -> str:
@@ -254,13 +252,21 @@ HostedZone = Annotated[
 
 Cidr = Annotated[str, AfterValidator(_cidr)]
 NetworkCidr = Annotated[str, AfterValidator(_network_cidr)]
-PodCidr = Annotated[str, AfterValidator(_pod_cidr)]
+PodCidr = Annotated[str, AfterValidator(_cidr)]
 AccessCidr = Annotated[str, AfterValidator(_access_cidr)]
+CidrOrPrefixList = Annotated[str, AfterValidator(_cidr_or_prefix_list)]
 
 REGION = r"[a-z]+(?:-[a-z]+)+-?\d+"
 Zone = Annotated[str, matching(rf"{REGION}([a-z]|-[-a-z0-9]+)", "a zone such as us-east-1a")]
 VpcId = Annotated[str, _aws_id("vpc")]
 SubnetId = Annotated[str, _aws_id("subnet")]
+AllocationId = Annotated[str, _aws_id("eipalloc")]
+IPv4Address = Annotated[str, AfterValidator(lambda text: str(ipaddress.IPv4Address(text)))]
+CertificateArn = Annotated[str, matching(r"arn:[-a-z]+:(acm|iam):\S+", "a certificate's ARN")]
+LogBucket = Annotated[str, matching(r"[a-z0-9][-a-z0-9.]{1,61}[a-z0-9]", "an S3 bucket's name")]
+LogPrefix = Annotated[
+    str, matching(r"(?!.*AWSLogs)([^/](.*[^/])?)?", "a path with no AWSLogs, and no / at its ends")
+]
 SecurityGroupId = Annotated[str, _aws_id("sg")]
 MachineType = Annotated[str, matching(r"[-a-z0-9]+\.[-a-z0-9]+", "one type, such as t3.medium")]
 Image = Annotated[str, matching(r"\S(.*\S)?", "an image's id, name or OWNER/NAME")]

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+VARIABLE = "var"
+
 
 class Block(dict[str, Any]):
     """A nested block. A list of them repeats the block, and an empty list leaves it out."""
@@ -58,6 +60,11 @@ def data_source(
     type: str, name: str, body: Mapping[str, Any], attributes: Mapping[str, str] | None = None
 ) -> Resource:
     return Resource(type, name, body, is_data=True, attributes=attributes or {})
+
+
+def variable(name: str, description: str) -> Resource:
+    """An input in place of a data source, for an id that the provider cannot look up."""
+    return Resource(VARIABLE, name, {"description": description, "type": Expression("string")})
 
 
 def identifier(name: str) -> str:

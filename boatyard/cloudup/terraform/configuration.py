@@ -11,7 +11,7 @@ from boatyard.spec.spec import BaseSpec, Spec
 from boatyard.spec.target import TerraformTarget
 from boatyard.tasks.graph import TaskGraph
 from boatyard.tasks.lifecycle import Lifecycle
-from boatyard.tasks.terraform import Expression, Resource, identifier
+from boatyard.tasks.terraform import VARIABLE, Expression, Resource, identifier
 from boatyard.tasks.values import references
 from boatyard.templates import template
 
@@ -68,4 +68,6 @@ def _blocks(resources: Iterable[Resource]) -> Iterable[str]:
     for resource in sorted(resources, key=lambda resource: resource.address):
         keyword = "data" if resource.is_data else "resource"
         header = f'{keyword} "{resource.type}" "{identifier(resource.name)}"'
+        if resource.type == VARIABLE:
+            header = f'variable "{resource.name}"'
         yield hcl.block(header, resource.body)

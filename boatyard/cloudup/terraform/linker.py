@@ -11,7 +11,7 @@ from boatyard.errors import BoatyardError
 from boatyard.tasks.graph import TaskGraph
 from boatyard.tasks.rules import SECRET
 from boatyard.tasks.task import Task, fields_of
-from boatyard.tasks.terraform import Block, Call, Expression, File, Resource
+from boatyard.tasks.terraform import VARIABLE, Block, Call, Expression, File, Resource
 from boatyard.tasks.values import REFERENCE, Ref
 
 LONGEST_FILE_NAME = 200
@@ -74,6 +74,9 @@ class Linker:
                 yield from self._parts(literal, ref.key)
                 return
             resource = self._data_source_of.get(ref.key) or self._add_data_source(ref, user)
+        if resource.type == VARIABLE:
+            yield Expression(resource.address)
+            return
         attribute = resource.attributes.get(ref.attribute, ref.attribute)
         yield Expression(f"{resource.address}.{attribute}")
 

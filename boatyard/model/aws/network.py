@@ -1,6 +1,8 @@
 """The VPC and its subnets."""
 
-from boatyard.model.aws import common, routing
+from ipaddress import IPv4Network
+
+from boatyard.model.aws import common, ipv6, routing
 from boatyard.model.builder import Build
 from boatyard.spec.cluster import Subnet as SubnetSpec
 from boatyard.spec.cluster import SubnetType
@@ -10,6 +12,7 @@ from boatyard.tasks.aws.dhcp_options import DHCPOptions, VPCDHCPOptionsAssociati
 from boatyard.tasks.aws.subnet import Subnet
 from boatyard.tasks.aws.subnet_tag import SubnetTag
 from boatyard.tasks.aws.vpc import VPC
+from boatyard.tasks.aws.vpc_cidr_block import VPCCIDRBlock
 from boatyard.tasks.terraform import Call, Expression, identifier
 
 
@@ -17,7 +20,9 @@ def network(b: Build) -> None:
     cluster = b.spec.cluster
     if cluster.network_id:
         cidr = cluster.network_cidr if cluster.given("network_cidr") else None
-        b.add(VPC(name=cluster.network_id, cidr=cidr, shared=True), cluster.at("network_id"))
+        needs_ipv6 = any(subnet.ipv6_cidr for subnet in cluster.subnets) or None
+        vpc = VPC(name=cluster.network_id, cidr=cidr, ipv6=needs_ipv6, shared=True)
+        b.add(vpc, cluster.at("network_id"))
     else:
         _own_vpc(b)
     for subnet in cluster.subnets:
@@ -46,6 +51,9 @@ def _own_vpc(b: Build) -> None:
         name=spec.name, domain_name=domain, name_servers=("AmazonProvidedDNS",), tags=tags
     )
     b.add(vpc, at)
+    for index, cidr in enumerate(spec.cluster.additional_network_cidrs):
+        block = VPCCIDRBlock(vpc=vpc.ref(), cidr=cidr)
+        b.add(block, spec.cluster.at("additional_network_cidrs", index))
     b.add(options, at)
     b.add(
         VPCDHCPOptionsAssociation(vpc=vpc.ref(), options=options.ref(), terraform_name=spec.name),
@@ -60,9 +68,27 @@ def _own_subnet(b: Build, subnet: SubnetSpec) -> None:
         tags = {"Name": name, **spec.cluster.cloud_labels}
     else:
         tags = {**common.tags(spec, name), "SubnetType": subnet.type.value, **_roles(spec, subnet)}
-    b.add(
-        Subnet(name=name, vpc=common.vpc(spec), zone=subnet.zone, cidr=subnet.cidr, tags=tags),
-        subnet.at(),
+    task = Subnet(
+        name=name,
+        vpc=common.vpc(spec),
+        zone=subnet.zone,
+        cidr=subnet.cidr,
+        ipv6_cidr=ipv6.subnet_range(spec, subnet),
+        ipv6_only=subnet.is_ipv6_only if subnet.ipv6_cidr else None,
+        dns64=subnet.is_ipv6_only or None,
+        tags=tags,
+        after=_further_range_of(spec, subnet),
+    )
+    b.add(task, subnet.at())
+
+
+def _further_range_of(spec: Spec, subnet: SubnetSpec) -> tuple[str, ...]:
+    if spec.cluster.network_id or not subnet.cidr:
+        return ()
+    return tuple(
+        VPCCIDRBlock.key_for(spec.name, cidr)
+        for cidr in spec.cluster.additional_network_cidrs
+        if IPv4Network(subnet.cidr).subnet_of(IPv4Network(cidr))
     )
 
 
@@ -70,7 +96,10 @@ def _shared_subnet(b: Build, subnet: SubnetSpec) -> None:
     spec, at = b.spec, subnet.at("id")
     name = common.subnet_name(spec, subnet)
     shared = b.add(
-        Subnet(name=name, vpc=common.vpc(spec), zone=subnet.zone, cidr=subnet.cidr, shared=True), at
+        Subnet(
+            name=name, vpc=common.vpc(spec), zone=subnet.zone or None, cidr=subnet.cidr, shared=True
+        ),
+        at,
     )
     b.output_item("subnet_ids", shared.ref())
     if spec.cluster.disable_subnet_tags:
@@ -86,8 +115,11 @@ def _roles(spec: Spec, subnet: SubnetSpec) -> dict[str, str]:
     """The tags by which Kubernetes picks subnets for its load balancers."""
     public, internal = {"kubernetes.io/role/elb": "1"}, {"kubernetes.io/role/internal-elb": "1"}
     if subnet.type is SubnetType.PRIVATE:
+        in_zone = {other.type for other in spec.cluster.subnets if other.zone == subnet.zone}
+        return {} if SubnetType.DUAL_STACK in in_zone else internal
+    if subnet.type is SubnetType.DUAL_STACK:
         return internal
-    has_private = any(other.type is SubnetType.PRIVATE for other in spec.cluster.subnets)
+    has_private = any(other.is_private for other in spec.cluster.subnets)
     return public if has_private else public | internal
 
 

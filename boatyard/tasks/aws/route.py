@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from typing import Annotated, Self
 
 from boatyard.clouds.aws import Aws, Json
+from boatyard.tasks.aws.egress_only_gateway import EgressOnlyInternetGateway
 from boatyard.tasks.aws.internet_gateway import InternetGateway
 from boatyard.tasks.aws.nat_gateway import NatGateway
 from boatyard.tasks.aws.route_table import RouteTable
@@ -23,11 +24,17 @@ TARGET_TYPES = {
     "LocalGatewayId": "local_gateway_id",
     "CoreNetworkArn": "core_network_arn",
 }
+# Likewise for each sort of destination.
+DESTINATION_TYPES = {
+    "DestinationCidrBlock": "destination_cidr_block",
+    "DestinationIpv6CidrBlock": "destination_ipv6_cidr_block",
+    "DestinationPrefixListId": "destination_prefix_list_id",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Route(Task):
-    """Where a route table sends the traffic for one range."""
+    """Where a route table sends the traffic for one range or prefix list."""
 
     phase = Phase.NETWORK
     marked = False
@@ -36,7 +43,7 @@ class Route(Task):
 
     table: Annotated[str, KEY, RefTo(RouteTable), PARENT]
     destination: Annotated[str, KEY, CIDR]
-    target: Annotated[str, RefTo(InternetGateway, NatGateway)]
+    target: Annotated[str, RefTo(InternetGateway, EgressOnlyInternetGateway, NatGateway)]
     target_type: Annotated[str, UNCOMPARED] = "GatewayId"
     """One of `TARGET_TYPES`."""
     terraform_name: Annotated[str, UNCOMPARED] = ""
@@ -52,9 +59,10 @@ class Route(Task):
     @classmethod
     def _read(cls, table: str, item: Json) -> Self | None:
         """`None` for a route that EC2 keeps itself: a local, propagated or endpoint route."""
-        destination = item.get("DestinationCidrBlock") or item.get("DestinationIpv6CidrBlock")
+        destination = next((item[name] for name in DESTINATION_TYPES if item.get(name)), None)
+        gateway = item.get("GatewayId", "")
         propagated = item.get("Origin") == "EnableVgwRoutePropagation"
-        if not destination or propagated or item.get("GatewayId") == "local":
+        if not destination or propagated or gateway == "local" or gateway.startswith("vpce-"):
             return None
         target_type = next((name for name in TARGET_TYPES if item.get(name)), "GatewayId")
         target = item.get(target_type, "")
@@ -65,12 +73,13 @@ class Route(Task):
         return f"{self.table}_{self.destination}"
 
     @property
-    def _is_ipv6(self) -> bool:
-        return ":" in self.destination
+    def _destination_type(self) -> str:
+        if self.destination.startswith("pl-"):
+            return "DestinationPrefixListId"
+        return "DestinationIpv6CidrBlock" if ":" in self.destination else "DestinationCidrBlock"
 
     def _place(self) -> Json:
-        destination = "DestinationIpv6CidrBlock" if self._is_ipv6 else "DestinationCidrBlock"
-        return {"RouteTableId": self.table, destination: self.destination}
+        return {"RouteTableId": self.table, self._destination_type: self.destination}
 
     def create(self, aws: Aws) -> Attributes:
         aws.ec2.create_route(**self._place(), **{self.target_type: self.target})
@@ -84,10 +93,9 @@ class Route(Task):
         aws.ec2.delete_route(**found.task._place())
 
     def terraform(self) -> Resource:
-        destination = "destination_ipv6_cidr_block" if self._is_ipv6 else "destination_cidr_block"
         body = {
             "route_table_id": self.table,
-            destination: self.destination,
+            DESTINATION_TYPES[self._destination_type]: self.destination,
             TARGET_TYPES[self.target_type]: self.target,
         }
         return Resource("aws_route", self.terraform_name, body)

@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
@@ -35,6 +35,8 @@ class VPC(Ec2Task):
     dns_hostnames: bool | None = None
     dhcp_options: Annotated[str | None, UNCOMPARED] = None
     """Only ever read here. `VPCDHCPOptionsAssociation` sets it."""
+    further_ranges: Annotated[Mapping[str, str] | None, UNCOMPARED] = None
+    """Likewise, for `VPCCIDRBlock`."""
 
     @classmethod
     def read(cls, aws: Aws, item: Json) -> dict[str, Any]:
@@ -42,6 +44,7 @@ class VPC(Ec2Task):
             "cidr": item["CidrBlock"],
             "ipv6": bool(_ipv6_range(item)),
             "dhcp_options": item.get("DhcpOptionsId"),
+            "further_ranges": further_ranges(item),
         }
         for name, setting in DNS_SETTINGS.items():
             reply = aws.ec2.describe_vpc_attribute(VpcId=item["VpcId"], Attribute=setting)
@@ -94,6 +97,15 @@ class VPC(Ec2Task):
             enable_dns_support=self.dns_support,
             enable_dns_hostnames=self.dns_hostnames,
         )
+
+
+def further_ranges(item: Json) -> dict[str, str]:
+    """The id of each IPv4 range's association, but for the first range's."""
+    return {
+        one["CidrBlock"]: one["AssociationId"]
+        for one in item.get("CidrBlockAssociationSet", ())
+        if one["CidrBlockState"]["State"] == "associated" and one["CidrBlock"] != item["CidrBlock"]
+    }
 
 
 def _capitalised(setting: str) -> str:
