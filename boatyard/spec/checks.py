@@ -213,7 +213,8 @@ def _api(cluster: Cluster) -> Faults:
             "a load balancer; add api.loadBalancer",
         )
     zone, host = cluster.dns_zone or "", cluster.master_public_name
-    checkable = "." in zone and _uses_dns(cluster) and cluster.sound("master_public_name")
+    is_public = _uses_dns(cluster) and cluster.topology.dns.type is DnsType.PUBLIC
+    checkable = "." in zone and is_public and cluster.sound("master_public_name")
     if checkable and not f".{host}".endswith(f".{zone}"):
         yield cluster.at("dns_zone"), f"the API's name {host} is not in {zone}; change one of them"
 

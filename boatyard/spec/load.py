@@ -5,9 +5,11 @@ from itertools import chain
 from typing import TypeVar
 
 from boatyard.spec import checks, component_checks, defaults, values
+from boatyard.spec.balancer_checks import check_balancers
 from boatyard.spec.clouds import BUCKET_SCHEMES
 from boatyard.spec.cluster import Cluster
 from boatyard.spec.documents import CLUSTER_KINDS, CLUSTER_LABEL, Document, objects, read_document
+from boatyard.spec.egress_checks import warn_of_private_zone, warn_of_shared_egress
 from boatyard.spec.gke import ContainerCluster, ContainerNodePool, GkeSpec, gke_spec
 from boatyard.spec.group import InstanceGroup, SSHCredential
 from boatyard.spec.ingress import Ingress, Namespaced, Service, check_ingresses
@@ -67,6 +69,10 @@ def load_spec(
     defaults.warn_of_etcd_disks(cluster, groups, report)
     defaults.warn_of_shared_identity(cluster, report)
     warn_of_retirement(cluster, report)
+    if cloud == "aws":
+        check_balancers(cluster, groups, report)
+    warn_of_shared_egress(cluster, report)
+    warn_of_private_zone(cluster, report)
     if name and not cluster.given("config_base"):
         default = default_config_base and default_config_base(name)
         _fill_config_base(cluster, BUCKET_SCHEMES[cloud], default, report)
@@ -88,7 +94,7 @@ def load_spec(
     return Spec(
         name=name,
         cloud=cluster.cloud_provider,
-        region=cluster.subnets[0].region,
+        region=next(subnet.region for subnet in cluster.subnets if subnet.region),
         project=cluster.project,
         config_base=cluster.config_base,
         cluster=cluster,

@@ -1,6 +1,16 @@
 """The builders of an AWS cluster."""
 
-from boatyard.model.aws import api, etcd, firewall, iam, instances, network, termination
+from boatyard.model.aws import (
+    api,
+    bastion,
+    etcd,
+    firewall,
+    iam,
+    instances,
+    network,
+    private_dns,
+    termination,
+)
 from boatyard.model.builder import Builder
 from boatyard.model.kubernetes import builders
 
@@ -9,6 +19,8 @@ BUILDERS: list[Builder] = [
     firewall.firewall,
     iam.iam,
     api.api,
+    bastion.bastion,
+    private_dns.private_dns,
     etcd.etcd,
     instances.instances,
     termination.termination,

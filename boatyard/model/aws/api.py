@@ -1,10 +1,19 @@
 """The way to the Kubernetes API: a load balancer, and the DNS records that name it."""
 
+import dataclasses
+
 from boatyard.model.aws import common
 from boatyard.model.builder import Build
-from boatyard.spec.cluster import DnsType, LoadBalancer, LoadBalancerType, SubnetType
+from boatyard.spec.cluster import (
+    CLIENT_CERTIFICATE_PORT,
+    DnsType,
+    LoadBalancer,
+    LoadBalancerType,
+    SubnetType,
+)
 from boatyard.spec.cluster import Subnet as SubnetSpec
 from boatyard.spec.group import Role
+from boatyard.spec.source import Position
 from boatyard.spec.spec import Spec
 from boatyard.tasks.aws.dns import DNSName, DNSZone
 from boatyard.tasks.aws.internet_gateway import InternetGateway
@@ -13,6 +22,7 @@ from boatyard.tasks.aws.security_group import SecurityGroup
 from boatyard.tasks.aws.target_group import TargetGroup
 
 PORT = 443
+DEFAULT_SSL_POLICY = "ELBSecurityPolicy-2016-08"
 
 
 def api(b: Build) -> None:
@@ -22,47 +32,93 @@ def api(b: Build) -> None:
         b.add(record, spec.cluster.at("master_public_name"))
         return
     balancer = _balancer(b, settings)
-    name = common.balancer_name(spec, "tcp")
+    if certificate := settings.ssl_certificate:
+        listener = NetworkLoadBalancerListener(
+            balancer=balancer.ref(),
+            port=PORT,
+            protocol="TLS",
+            certificate=certificate,
+            ssl_policy=settings.ssl_policy or DEFAULT_SSL_POLICY,
+            target_group=_targets(b, settings, "TLS"),
+        )
+        b.add(listener, settings.at("ssl_certificate"))
+    listener = NetworkLoadBalancerListener(
+        balancer=balancer.ref(),
+        port=CLIENT_CERTIFICATE_PORT if certificate else PORT,
+        target_group=_targets(b, settings, "TCP"),
+    )
+    b.add(listener, settings.at())
+    if spec.cluster.topology.dns.type is not DnsType.NONE:
+        records(b, balancer, spec.cluster.master_public_name, spec.cluster.at("master_public_name"))
+        if settings.use_for_internal_api:
+            name = spec.cluster.master_internal_name or f"api.internal.{spec.name}"
+            records(b, balancer, name, settings.at("use_for_internal_api"))
+
+
+def serves_nodes(settings: LoadBalancer) -> bool:
+    """Nodes use port 443 with client certificates, which cannot pass where TLS ends."""
+    wanted = settings.type is LoadBalancerType.INTERNAL or settings.use_for_internal_api
+    return wanted and not settings.ssl_certificate
+
+
+def _targets(b: Build, settings: LoadBalancer, protocol: str) -> str:
+    name = common.balancer_name(b.spec, protocol.lower())
     targets = TargetGroup(
         name=name,
-        tags=common.tags(spec, name),
-        vpc=common.vpc(spec),
+        tags=common.tags(b.spec, name),
+        vpc=common.vpc(b.spec),
         port=PORT,
+        protocol=protocol,
         # With it, a control-plane node that the balancer sends to itself gets no answer.
         preserve_client_ip=False,
     )
-    b.add(targets, settings.at())
-    b.add(
-        NetworkLoadBalancerListener(balancer=balancer.ref(), port=PORT, target_group=targets.ref()),
-        settings.at(),
-    )
-    if spec.cluster.topology.dns.type is not DnsType.NONE:
-        _records(b, balancer)
+    return b.add(targets, settings.at()).ref()
 
 
 def _balancer(b: Build, settings: LoadBalancer) -> NetworkLoadBalancer:
-    spec, name = b.spec, f"api.{b.spec.name}"
-    public = settings.type is LoadBalancerType.PUBLIC
-    additional_groups = [
-        common.shared_security_group(b, group, settings.at("additional_security_groups", index))
-        for index, group in enumerate(settings.additional_security_groups)
-    ]
-    # ELB refuses to face the internet from a network that has no gateway yet.
-    needs_our_gateway = public and not spec.cluster.network_id
-    balancer = NetworkLoadBalancer(
-        name=name,
-        tags=common.tags(spec, name),
-        balancer_name=common.balancer_name(spec, "api"),
-        scheme="internet-facing" if public else "internal",
-        subnets=tuple(common.subnet(spec, subnet.name) for subnet in _subnets(spec, public)),
-        security_groups=(SecurityGroup.ref_to(f"api-elb.{spec.name}"), *additional_groups),
+    spec, log = b.spec, settings.access_log
+    groups = (
+        SecurityGroup.ref_to(settings.security_group_override or f"api-elb.{spec.name}"),
+        *common.additional_security_groups(b, settings),
+    )
+    plain = load_balancer(spec, "api", groups, public=settings.type is LoadBalancerType.PUBLIC)
+    chosen = {common.subnet(spec, choice.name): choice for choice in settings.subnets}
+    balancer = dataclasses.replace(
+        plain,
+        subnets=tuple(chosen) or plain.subnets,
+        addresses=tuple(
+            {"subnet": subnet, "address": address}
+            for subnet, choice in chosen.items()
+            if (address := choice.allocation_id or choice.private_ipv4_address)
+        ),
         cross_zone=settings.cross_zone_load_balancing,
-        after=(InternetGateway.key_for(spec.name),) if needs_our_gateway else (),
+        log_bucket=log.bucket if log else "",
+        log_prefix=log.bucket_prefix if log else "",
     )
     return b.add(balancer, settings.at())
 
 
-def _subnets(spec: Spec, public: bool) -> list[SubnetSpec]:
+def load_balancer(
+    spec: Spec, prefix: str, security_groups: tuple[str, ...], *, public: bool
+) -> NetworkLoadBalancer:
+    """One that has a subnet in every zone."""
+    name = f"{prefix}.{spec.name}"
+    # ELB refuses to face the internet from a network that has no gateway yet.
+    needs_our_gateway = public and not spec.cluster.network_id
+    return NetworkLoadBalancer(
+        name=name,
+        tags=common.tags(spec, name),
+        balancer_name=common.balancer_name(spec, prefix),
+        scheme="internet-facing" if public else "internal",
+        subnets=tuple(
+            common.subnet(spec, subnet.name) for subnet in balancer_subnets(spec, public)
+        ),
+        security_groups=security_groups,
+        after=(InternetGateway.key_for(spec.name),) if needs_our_gateway else (),
+    )
+
+
+def balancer_subnets(spec: Spec, public: bool) -> list[SubnetSpec]:
     """One for each zone. Utility subnets and the control plane's come first, then the name."""
     control_plane = {
         name for group in spec.groups if group.role is Role.CONTROL_PLANE for name in group.subnets
@@ -83,13 +139,14 @@ def _subnets(spec: Spec, public: bool) -> list[SubnetSpec]:
 def zone(b: Build) -> str:
     """A reference to the hosted zone that holds the API's name."""
     cluster, at = b.spec.cluster, b.spec.cluster.at("dns_zone")
+    private = cluster.topology.dns.type is DnsType.PRIVATE
     if cluster.dns_zone:
-        return b.add(DNSZone(name=cluster.dns_zone), at).ref()
-    return b.add(DNSZone(name=cluster.master_public_name, guess=_likely_zone(b.spec)), at).ref()
+        return b.add(DNSZone(name=cluster.dns_zone, private=private), at).ref()
+    nearest = DNSZone(name=cluster.master_public_name, guess=_likely_zone(b.spec), private=private)
+    return b.add(nearest, at).ref()
 
 
-def _records(b: Build, balancer: NetworkLoadBalancer) -> None:
-    cluster, host = b.spec.cluster, b.spec.cluster.master_public_name
+def records(b: Build, balancer: NetworkLoadBalancer, host: str, at: Position) -> None:
     for record_type in ("A", "AAAA"):
         record = DNSName(
             name=host,
@@ -98,7 +155,7 @@ def _records(b: Build, balancer: NetworkLoadBalancer) -> None:
             target=balancer.ref("dns_name"),
             target_zone=balancer.ref("zone_id"),
         )
-        b.add(record, cluster.at("master_public_name"))
+        b.add(record, at)
 
 
 def _likely_zone(spec: Spec) -> str:

@@ -1,18 +1,27 @@
 """The cluster's security groups, and what each lets through."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
-from boatyard.model.aws import common
+from boatyard.model.aws import api, common
 from boatyard.model.builder import Build
 from boatyard.model.kubernetes import kubeadm
-from boatyard.spec.cluster import DnsType, LoadBalancerType
+from boatyard.spec.cluster import (
+    CLIENT_CERTIFICATE_PORT,
+    DnsType,
+    LoadBalancer,
+    LoadBalancerType,
+    SubnetType,
+)
+from boatyard.spec.component_table import given
 from boatyard.spec.group import Role
 from boatyard.spec.source import Position
 from boatyard.spec.spec import Spec
 from boatyard.tasks.aws.security_group import SecurityGroup
 from boatyard.tasks.aws.security_group_rule import ANY, EVERYWHERE, SecurityGroupRule
+
+Groups = list[SecurityGroup]
 
 
 class Traffic(NamedTuple):
@@ -24,7 +33,8 @@ class Traffic(NamedTuple):
 ALL = Traffic("all")
 SSH = Traffic("tcp", 22, 22)
 HTTPS = Traffic("tcp", 443, 443)
-NODE_PORTS = [Traffic("tcp", 30000, 32767), Traffic("udp", 30000, 32767)]
+PASSED_THROUGH = Traffic("tcp", CLIENT_CERTIFICATE_PORT, CLIENT_CERTIFICATE_PORT)
+NODE_PORTS = "30000-32767"
 # "Fragmentation needed", by which a sender learns the largest packet that a path takes.
 PATH_MTU = Traffic("icmp", 3, 4)
 PATH_MTU_IPV6 = Traffic("icmpv6")
@@ -34,10 +44,7 @@ ALL_UDP = Traffic("udp", 1, LAST_PORT)
 
 def firewall(b: Build) -> None:
     cluster, at = b.spec.cluster, b.spec.cluster.at()
-    control_plane, nodes = _role_group(b, Role.CONTROL_PLANE), _role_group(b, Role.NODE)
-
-    if Role.BASTION in common.roles(b.spec):
-        _role_group(b, Role.BASTION)
+    control_plane, nodes = _role_groups(b, Role.CONTROL_PLANE), _role_groups(b, Role.NODE)
 
     _let_in(b, control_plane, control_plane, ALL, at)
     _let_in(b, nodes, control_plane, ALL, at)
@@ -45,19 +52,26 @@ def firewall(b: Build) -> None:
     for traffic in (*_tcp_but_etcd(b.spec), ALL_UDP):
         _let_in(b, control_plane, nodes, traffic, at)
 
-    for source, at in _access(b, "ssh_access"):
-        _let_in(b, control_plane, source, SSH, at)
-        _let_in(b, nodes, source, SSH, at)
+    if Role.BASTION in common.roles(b.spec):
+        _bastions(b, [*control_plane, *nodes])
+    else:
+        for source, at in _access(b, "ssh_access"):
+            _let_in(b, [*control_plane, *nodes], source, SSH, at)
     for source, at in _access(b, "node_port_access"):
-        for traffic in NODE_PORTS:
-            name = f"nodeport-{traffic.protocol}-external-to-node-{source}"
-            _let_in(b, nodes, source, traffic, at, name)
+        for protocol in ("tcp", "udp"):
+            name = f"nodeport-{protocol}-external-to-node-{source}"
+            _let_in(b, nodes, source, Traffic(protocol, *_node_ports(b.spec)), at, name)
 
-    if cluster.api.load_balancer:
-        _api_balancer(b, control_plane, nodes)
+    if settings := cluster.api.load_balancer:
+        _api_balancer(b, settings, control_plane, nodes)
     else:
         for source, at in _access(b, "kubernetes_api_access"):
             _let_in(b, control_plane, source, HTTPS, at)
+
+
+def _node_ports(spec: Spec) -> Iterator[int]:
+    ports = given(spec.cluster.kube_api_server).get("serviceNodePortRange", NODE_PORTS)
+    return map(int, ports.split("-"))
 
 
 def _tcp_but_etcd(spec: Spec) -> Iterator[Traffic]:
@@ -67,15 +81,17 @@ def _tcp_but_etcd(spec: Spec) -> Iterator[Traffic]:
             yield Traffic("tcp", below + 1, above - 1)
 
 
-def _api_balancer(b: Build, control_plane: SecurityGroup, nodes: SecurityGroup) -> None:
-    cluster, at = b.spec.cluster, b.spec.cluster.at("api", "load_balancer")
-    balancer = _group(b, f"api-elb.{b.spec.name}", "Security group for api ELB", at)
+def _api_balancer(b: Build, settings: LoadBalancer, control_plane: Groups, nodes: Groups) -> None:
+    cluster, at = b.spec.cluster, settings.at()
+    if settings.security_group_override:
+        balancer = [_override(b, settings.security_group_override, at)]
+    else:
+        balancer = [_group(b, f"api-elb.{b.spec.name}", "Security group for api ELB", at)]
 
     _let_in(b, control_plane, balancer, HTTPS, at, "https-elb-to-master")
     _let_in(b, control_plane, balancer, PATH_MTU, at, "icmp-pmtu-elb-to-cp")
     _let_in(b, balancer, control_plane, PATH_MTU, at, "icmp-pmtu-cp-to-elb")
-    settings = cluster.api.load_balancer
-    is_endpoint = settings is not None and settings.type is LoadBalancerType.INTERNAL
+    is_endpoint = api.serves_nodes(settings)
     if is_endpoint:
         _let_in(b, balancer, control_plane, HTTPS, at)
     if cluster.topology.dns.type is DnsType.NONE:
@@ -85,38 +101,79 @@ def _api_balancer(b: Build, control_plane: SecurityGroup, nodes: SecurityGroup) 
         _let_in(b, balancer, nodes, HTTPS, at)
 
     for source, at in _access(b, "kubernetes_api_access"):
-        path_mtu = PATH_MTU_IPV6 if ":" in source else PATH_MTU
         _let_in(b, balancer, source, HTTPS, at)
-        _let_in(b, balancer, source, path_mtu, at, f"{path_mtu.protocol}-pmtu-api-elb-{source}")
+        if settings.ssl_certificate:
+            _let_in(b, balancer, source, PASSED_THROUGH, at)
+        for traffic in _path_mtu(source):
+            _let_in(b, balancer, source, traffic, at, f"{traffic.protocol}-pmtu-api-elb-{source}")
 
 
-def _role_group(b: Build, role: Role) -> SecurityGroup:
-    spec, word = b.spec, common.ROLE_WORDS[role]
-    name = common.security_group_name(spec, role)
-    own = _group(b, name, f"Security group for {word}s", spec.cluster.at())
-    additional = (
-        SecurityGroup.ref_to(group_id)
-        for group in spec.groups
-        if group.role is role
-        for group_id in group.additional_security_groups
-    )
-    for group_id in (own.ref(), *additional):
-        b.output_item(f"{word}_security_group_ids", group_id)
-    return own
+def _bastions(b: Build, machines: Groups) -> None:
+    """SSH reaches the other machines only by way of the balancer and a bastion."""
+    cluster, at = b.spec.cluster, b.spec.cluster.at("topology", "bastion")
+    bastions = _role_groups(b, Role.BASTION)
+    balancer = [_group(b, f"bastion-elb.{b.spec.name}", "Security group for bastion ELB", at)]
+
+    _let_in(b, machines, bastions, SSH, at)
+    _let_in(b, bastions, balancer, SSH, at)
+    _let_in(b, bastions, balancer, PATH_MTU, at)
+    _let_in(b, balancer, bastions, PATH_MTU, at)
+    public = cluster.topology.bastion.load_balancer.type is LoadBalancerType.PUBLIC
+    # As in kops, the subnets of the balancer's own sort are let in too.
+    neighbours = [
+        (subnet.cidr, subnet.at())
+        for subnet in cluster.subnets
+        if subnet.cidr and (subnet.type in (SubnetType.PUBLIC, SubnetType.UTILITY)) == public
+    ]
+    for source, at in (*_access(b, "ssh_access"), *neighbours):
+        _let_in(b, balancer, source, SSH, at)
+        for traffic in _path_mtu(source):
+            _let_in(b, balancer, source, traffic, at, f"{traffic.protocol}-pmtu-ssh-nlb-{source}")
+
+
+def _path_mtu(source: str) -> list[Traffic]:
+    if source.startswith("pl-"):  # its id does not tell which family it lists
+        return [PATH_MTU, PATH_MTU_IPV6]
+    return [PATH_MTU_IPV6 if ":" in source else PATH_MTU]
+
+
+def _role_groups(b: Build, role: Role) -> Groups:
+    """Those that get the role's rules: every override, and our own if a machine needs it."""
+    spec, name = b.spec, common.security_group_name(b.spec, role)
+    members = [g for g in spec.groups if common.security_group_name(spec, g.role) == name]
+    groups = [
+        _override(b, member.security_group_override, member.at("security_group_override"))
+        for member in members
+        if member.security_group_override
+    ]
+    if len(groups) < len(members) or not members:
+        description = f"Security group for {name.partition('.')[0]}"
+        groups.append(own := _group(b, name, description, spec.cluster.at()))
+        b.output_item(f"{common.ROLE_WORDS[role]}_security_group_ids", own.ref())
+    for member in members:
+        additional = map(SecurityGroup.ref_to, member.additional_security_groups)
+        for group_id in (common.main_security_group(spec, member), *additional):
+            b.output_item(f"{common.ROLE_WORDS[member.role]}_security_group_ids", group_id)
+    return list({group.name: group for group in groups}.values())
 
 
 def _group(b: Build, name: str, description: str, at: Position) -> SecurityGroup:
-    """A group that lets everything out."""
     tags = common.tags(b.spec, name)
-    group = b.add(
-        SecurityGroup(name=name, vpc=common.vpc(b.spec), description=description, tags=tags), at
-    )
+    group = SecurityGroup(name=name, vpc=common.vpc(b.spec), description=description, tags=tags)
+    return _let_out(b, b.add(group, at), at)
+
+
+def _override(b: Build, group_id: str, at: Position) -> SecurityGroup:
+    return _let_out(b, common.shared_security_group(b, group_id, at), at)
+
+
+def _let_out(b: Build, group: SecurityGroup, at: Position) -> SecurityGroup:
     for peer in EVERYWHERE:
         rule = SecurityGroupRule(
             group=group.ref(),
             direction="egress",
             peer=peer,
-            terraform_name=_rule_name(name, "egress", ALL, peer),
+            terraform_name=_rule_name(group.name, "egress", ALL, peer),
         )
         b.add(rule, at)
     return group
@@ -124,20 +181,25 @@ def _group(b: Build, name: str, description: str, at: Position) -> SecurityGroup
 
 def _let_in(
     b: Build,
-    group: SecurityGroup,
-    source: SecurityGroup | str,
+    groups: Groups,
+    sources: Groups | str,
     traffic: Traffic,
     at: Position,
     terraform_name: str = "",
 ) -> None:
-    peer, peer_name = (source, source) if isinstance(source, str) else (source.ref(), source.name)
-    rule = SecurityGroupRule(
-        group=group.ref(),
-        peer=peer,
-        terraform_name=terraform_name or _rule_name(peer_name, "ingress", traffic, group.name),
-        **traffic._asdict(),
-    )
-    b.add(rule, at)
+    peers = {sources: sources} if isinstance(sources, str) else {s.name: s.ref() for s in sources}
+    for group, (peer_name, peer) in product(groups, peers.items()):
+        name = _rule_name(peer_name, "ingress", traffic, group.name)
+        if terraform_name:
+            ends = [group] if isinstance(sources, str) else [*sources, group]
+            shared = (e.name for e in ends if e.shared and e.name in (peer_name, group.name))
+            name = "-".join([terraform_name, *shared])
+        rule = SecurityGroupRule(
+            group=group.ref(), peer=peer, terraform_name=name, **traffic._asdict()
+        )
+        # One override may serve several roles, which then ask for the same rule.
+        if not (group.shared and rule.key in b.graph):
+            b.add(rule, at)
 
 
 def _rule_name(source: str, direction: str, traffic: Traffic, target: str) -> str:

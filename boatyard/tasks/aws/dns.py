@@ -28,6 +28,11 @@ class DNSZone(LookUp):
     """The zone's id or name. With `guess`, the name of a host, whose nearest zone is meant."""
     guess: Annotated[str | None, UNCOMPARED] = None
     """The zone's likely name, for Terraform, whose data source cannot search."""
+    private: Annotated[bool, UNCOMPARED] = False
+
+    @property
+    def _sort(self) -> str:
+        return "private" if self.private else "public"
 
     @property
     def _is_id(self) -> bool:
@@ -43,31 +48,33 @@ class DNSZone(LookUp):
             ids = sorted(_id(zone) for zone in matches if _name(zone) == name)
             if len(ids) > 1:
                 raise BoatyardError(
-                    f"{len(ids)} public hosted zones are named {name}: {', '.join(ids)}. "
+                    f"{len(ids)} {task._sort} hosted zones are named {name}: {', '.join(ids)}. "
                     "Set the cluster's dnsZone to the id of the one to use."
                 )
             if ids:
                 yield Found(task, ids[0], attributes={"name": name})
 
     def _matches(self, zone: Json) -> bool:
+        is_private = bool(zone.get("Config", {}).get("PrivateZone"))
         if self._is_id:
-            return _id(zone) == self.name
-        if zone.get("Config", {}).get("PrivateZone"):
+            return _id(zone) == self.name and (is_private or not self.private)
+        if is_private != self.private:
             return False
         return _lies_in(self.name, _name(zone)) if self.guess else self.name == _name(zone)
 
     def terraform_data(self) -> Resource:
         name = self.guess or self.name
-        search: Json = {"zone_id": name} if self._is_id else {"name": name, "private_zone": False}
+        by_name: Json = {"name": name, "private_zone": self.private}
+        search = {"zone_id": name} if self._is_id else by_name
         return data_source("aws_route53_zone", name, search, {"id": "zone_id"})
 
     def hint_if_missing(self) -> str:
         if self.guess:
             return (
-                f"No public hosted zone in this account holds {self.name}. Create one, such as "
-                f"{self.guess}, or set topology.dns.type to None."
+                f"No {self._sort} hosted zone in this account holds {self.name}. Create one, "
+                f"such as {self.guess}, or set topology.dns.type to None."
             )
-        return "Set dnsZone to the name or the id of a public hosted zone in this account."
+        return f"Set dnsZone to the name or the id of a {self._sort} hosted zone in this account."
 
 
 @dataclass(frozen=True, kw_only=True)

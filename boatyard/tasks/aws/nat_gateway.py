@@ -1,4 +1,5 @@
 import dataclasses
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
@@ -10,15 +11,15 @@ from boatyard.tasks.aws.internet_gateway import InternetGateway
 from boatyard.tasks.aws.subnet import Subnet
 from boatyard.tasks.lifecycle import Phase
 from boatyard.tasks.rules import IMMUTABLE, RefTo
-from boatyard.tasks.task import Attributes, Found
-from boatyard.tasks.terraform import Resource
+from boatyard.tasks.task import Attributes, Found, Scope
+from boatyard.tasks.terraform import Resource, data_source
 
 GONE = ("deleted", "failed")
 
 
 @dataclass(frozen=True, kw_only=True)
 class ElasticIP(Ec2Task):
-    """A fixed public address. Its id is the allocation's."""
+    """A fixed public address. Its id is the allocation's. A shared one may go by its address."""
 
     phase = Phase.NETWORK
     relies_on = (InternetGateway,)
@@ -32,6 +33,22 @@ class ElasticIP(Ec2Task):
     def read(cls, aws: Aws, item: Json) -> dict[str, Any]:
         return {}
 
+    @property
+    def _goes_by_address(self) -> bool:
+        return self.shared and "." in self.name
+
+    @classmethod
+    def listed(cls, aws: Aws, scope: Scope) -> Iterator[tuple[str, Json, bool]]:
+        addresses = sorted(task.name for task in scope.wanted(cls) if task._goes_by_address)
+        for item in cls.matching(aws, "public-ip", addresses):
+            yield item["PublicIp"], item, True
+        for name, item, shared in super().listed(aws, scope):
+            if shared or item["PublicIp"] not in addresses:
+                yield name, item, shared
+
+    def known(self) -> Attributes:
+        return {} if self._goes_by_address else super().known()
+
     def create(self, aws: Aws) -> Attributes:
         reply = aws.ec2.allocate_address(Domain="vpc", TagSpecifications=self.tag_specifications())
         return {"id": reply["AllocationId"]}
@@ -42,6 +59,11 @@ class ElasticIP(Ec2Task):
 
     def terraform(self) -> Resource:
         return self.resource(domain="vpc")
+
+    def terraform_data(self) -> Resource | None:
+        if self._goes_by_address:
+            return data_source(self.terraform_type, self.name, {"public_ip": self.name})
+        return super().terraform_data()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,8 +79,8 @@ class NatGateway(Ec2Task):
     terraform_type = "aws_nat_gateway"
     writes = "ec2:CreateNatGateway DeleteNatGateway"
 
-    subnet: Annotated[str, RefTo(Subnet), IMMUTABLE]
-    elastic_ip: Annotated[str, RefTo(ElasticIP), IMMUTABLE]
+    subnet: Annotated[str | None, RefTo(Subnet), IMMUTABLE] = None
+    elastic_ip: Annotated[str | None, RefTo(ElasticIP), IMMUTABLE] = None
 
     @classmethod
     def read(cls, aws: Aws, item: Json) -> dict[str, Any] | None:
