@@ -91,6 +91,7 @@ class Aws:
         self.autoscaling = Service(self, "autoscaling")
         self.ec2 = Service(self, "ec2")
         self.elb = Service(self, "elb")
+        self.elb = Service(self, "elb")
         self.elbv2 = Service(self, "elbv2")
         self.events = Service(self, "events")
         self.iam = Service(self, "iam")

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from boatyard.node import packages, stub, system
+from boatyard.node import mounts, packages, stub, system
 
 MODULES = ("overlay", "br_netfilter", "nf_conntrack")
 TOOLS = ("conntrack", "e2fsprogs", "ethtool", "iptables", "socat")
@@ -21,12 +21,15 @@ def prepare(host: dict[str, Any], kubernetes_version: str) -> None:
     if PREPARED.exists() and PREPARED.read_text() == stamp:
         return
     # First, since a file may be what apt needs: a proxy, a source or a certificate.
-    for asset in host["fileAssets"]:
-        system.write(asset["path"], base64.b64decode(asset["base64"]), asset["mode"])
+    _write(host["fileAssets"])
     for name in host["disabledUnits"]:
         system.run("systemctl", "mask", "--now", name)
     containerd = host["containerd"]
     packages.install(kubernetes_version, containerd["version"], [*TOOLS, *host["packages"]])
+    if volumes := host.get("volumeMounts"):
+        mounts.mount_all(volumes)
+        # Again, since a mount hides what lay under it.
+        _write(host["fileAssets"])
     _kernel(host["sysctlParameters"])
     for path, text in containerd["files"].items():
         system.write(path, text)
@@ -40,6 +43,11 @@ def prepare(host: dict[str, Any], kubernetes_version: str) -> None:
     system.run("systemctl", "restart", "containerd.service")
     _start([hook for hook in host["hooks"] if hook not in early])
     system.write(PREPARED, stamp)
+
+
+def _write(assets: list[dict[str, Any]]) -> None:
+    for asset in assets:
+        system.write(asset["path"], base64.b64decode(asset["base64"]), asset["mode"])
 
 
 def _kernel(sysctls: list[str]) -> None:

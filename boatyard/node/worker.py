@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from boatyard.node import facts, host, layout, stub, system
+from boatyard.node import facts, host, layout, stub, system, warm_pool
 from boatyard.node.cloud import Cloud, Identity
 
 JOIN_CONFIG = stub.STATE / "join.yaml"
@@ -19,7 +19,7 @@ def boot(
     settings: dict[str, Any], config: dict[str, Any], cloud: Cloud, servers: Sequence[str] = ()
 ) -> None:
     """`servers` are addresses to use for the API, in place of those that workers use."""
-    identity = cloud.identity()
+    identity, pool = cloud.identity(), config["host"].get("warmPool")
     # On every boot, since cloud-init may write /etc/hosts anew.
     endpoint = cloud.wait_for_json(layout.ENDPOINT)
     system.map_name(endpoint["host"], list(servers) or endpoint["addresses"])
@@ -34,10 +34,14 @@ def boot(
         if version != wanted:
             system.log(f"Installing the control plane's {version}, not the newer {wanted}")
         host.prepare(config["host"], version)
+        if pool:
+            warm_pool.wait_until_needed(settings, pool)
         _join(settings, config, cloud, identity)
         system.write(JOINED, version)
     JOIN_CONFIG.unlink(missing_ok=True)
     _wait_for_node(identity.node_name)
+    if pool:
+        warm_pool.complete_hook(settings, pool)
 
 
 def release_order(version: str) -> tuple[list[int], str, int]:

@@ -14,7 +14,9 @@ from boatyard.spec.cluster import Cluster, DnsType, LoadBalancerType, Subnet
 from boatyard.spec.egress_checks import check_egress, check_etcd_zones
 from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.host import check_host
+from boatyard.spec.identity import check_identity
 from boatyard.spec.problems import did_you_mean
+from boatyard.spec.scaling_checks import check_scaling
 from boatyard.spec.source import Position
 
 _MOST_TAGS = 50
@@ -26,6 +28,8 @@ _LABEL_TAG = "k8s.io/cluster-autoscaler/node-template/label/"
 # By volume type: the least and most GiB, the most IOPS, and the most IOPS for each GiB.
 _VOLUME_LIMITS = {
     "standard": (1, 1024, 0, 0),
+    "st1": (125, 16384, 0, 0),
+    "sc1": (125, 16384, 0, 0),
     "gp2": (1, 16384, 0, 0),
     "gp3": (1, 65536, 80000, 500),
     "io1": (4, 16384, 64000, 50),
@@ -64,6 +68,7 @@ def check_cluster(cloud: str, cluster: Cluster) -> Faults:
         )
     yield from check_host(cluster)
     yield from check_addons(cluster)
+    yield from check_identity(cluster)
     yield from gce_checks.check_cluster(cluster) if cloud == "gce" else _aws_cluster(cluster)
     for etcd in cluster.etcd_clusters:
         yield from _repeats(etcd.etcd_members, "name", "etcd member")
@@ -95,7 +100,13 @@ def check_groups(cloud: str, cluster: Cluster, groups: Sequence[InstanceGroup]) 
         if cloud == "gce":
             yield from gce_checks.check_group(cluster, group)
         else:
-            yield from _volume(group, "root_volume")
+            yield from _volume(group, "root_volume_")
+            for volume in group.volumes:
+                yield from _volume(volume, "")
+            yield from _repeats(group.volumes, "device", "device")
+            yield from _repeats(group.volume_mounts, "device", "device")
+            yield from _repeats(group.volume_mounts, "path", "path")
+            yield from check_scaling(cluster, group)
             yield from _tags(cluster, group)
         if cluster.sound("subnets") and None not in subnets:
             yield from _group_subnets(group, subnets)
@@ -185,7 +196,7 @@ def _aws_cluster(cluster: Cluster) -> Faults:
     yield from _open_subnets(cluster)
     for etcd in cluster.etcd_clusters:
         for member in etcd.etcd_members:
-            yield from _volume(member, "volume")
+            yield from _volume(member, "volume_")
             if member.kms_key_id and not member.encrypted_volume:
                 yield member.at("kms_key_id"), "kmsKeyId needs encryptedVolume: true"
 
@@ -253,7 +264,7 @@ def _tags(cluster: Cluster, group: InstanceGroup) -> Faults:
 
 
 def _volume(owner: Model, prefix: str) -> Faults:
-    fields = [f"{prefix}_{part}" for part in ("type", "size", "iops", "throughput")]
+    fields = [f"{prefix}{part}" for part in ("type", "size", "iops", "throughput")]
     if not owner.sound(*fields):
         return
     kind, size, iops, throughput = (getattr(owner, field) for field in fields)

@@ -18,9 +18,11 @@ from boatyard.spec.components import ClusterComponents, EtcdComponents
 from boatyard.spec.egress import SubnetEgress
 from boatyard.spec.group import RoleName
 from boatyard.spec.host import ClusterHost
+from boatyard.spec.identity import ClusterIdentity, IamRoles, PolicyArn
 from boatyard.spec.ingress_nginx import ClusterIngressNginx
 from boatyard.spec.ranges import ClusterRanges, SubnetRanges
 from boatyard.spec.rolling import ClusterRolling
+from boatyard.spec.scaling import ClusterScaling
 from boatyard.spec.target import ClusterTarget
 
 # A load balancer that ends TLS on 443 passes this port through untouched.
@@ -143,7 +145,7 @@ class EtcdCluster(EtcdComponents):
     etcd_members: list[EtcdMember]
 
 
-class Iam(Model):
+class Iam(IamRoles):
     allow_container_registry: Annotated[bool, AWS] = False
     legacy: Annotated[bool, v.only(False)] = False
 
@@ -160,9 +162,10 @@ class Cluster(
     ClusterAddons,
     ClusterComponents,
     ClusterHost,
+    ClusterIdentity,
     ClusterIngressNginx,
     ClusterRanges,
-    ClusterRolling,
+    ClusterRolling, ClusterScaling,
     ClusterTarget,
 ):
     cloud_provider: Annotated[str, v.one_of(c.BUCKET_SCHEMES, unsupported=_OTHER_CLOUDS)]
@@ -188,6 +191,7 @@ class Cluster(
     etcd_clusters: list[EtcdCluster]
     cloud_labels: c.CloudLabels = Field(default_factory=dict)
     additional_policies: Annotated[dict[RoleName, v.Statements], AWS] = Field(default_factory=dict)
+    external_policies: Annotated[dict[RoleName, list[PolicyArn]], AWS] = Field(default_factory=dict)
     iam: Iam = Field(default_factory=Iam)
     deletion_protection: bool = False  # boatyard's own
     channel: Annotated[str, v.only("stable")] = "stable"

@@ -43,7 +43,7 @@ def fill_cluster(name: str, cloud: str, cluster: Cluster, report: Report) -> Non
     for etcd in cluster.etcd_clusters:
         for member in etcd.etcd_members:
             member.volume_type = member.volume_type or _ETCD_VOLUME_TYPES[cloud]
-            _fill_volume(member, "volume", report)
+            _fill_volume(member, "volume_", report)
     for subnet in cluster.subnets:
         if region := re.match(REGION, subnet.zone or ""):
             subnet.region = region[0]
@@ -67,11 +67,14 @@ def fill_group(
         group.root_volume_size = group.root_volume_size or 32
     if bastion and not group.subnets and group.sound("subnets"):
         group.subnets = sorted(name for name in types if types[name] is SubnetType.UTILITY)
-    group.machine_type = group.machine_type or MACHINE_TYPES[cloud]
+    mixed = group.mixed_instances_policy.instances if group.mixed_instances_policy else []
+    group.machine_type = group.machine_type or next(iter(mixed), MACHINE_TYPES[cloud])
     group.image = group.image or _IMAGES[cloud].format(architecture(group.machine_type))
     group.root_volume_type = group.root_volume_type or _root_volume_type(cloud, group.machine_type)
     group.root_volume_size = group.root_volume_size or (64 if control_plane else 128)
-    _fill_volume(group, "root_volume", report)
+    _fill_volume(group, "root_volume_", report)
+    for volume in group.volumes:
+        _fill_volume(volume, "", report)
     if group.role is Role.NODE and not group.subnets and group.sound("subnets"):
         # As in kops, nodes stay out of the DualStack subnets if there are others.
         spared = (SubnetType.UTILITY, SubnetType.DUAL_STACK)
@@ -119,11 +122,11 @@ def _root_volume_type(cloud: str, machine_type: str) -> str:
 
 
 def _fill_volume(owner: Model, prefix: str, report: Report) -> None:
-    volume_type = getattr(owner, f"{prefix}_type")
+    volume_type = getattr(owner, f"{prefix}type")
     for setting, floors in (("iops", _DEFAULT_IOPS), ("throughput", _DEFAULT_THROUGHPUT)):
-        field = f"{prefix}_{setting}"
+        field = f"{prefix}{setting}"
         value, floor = getattr(owner, field), floors.get(volume_type)
-        if value and owner.sound(f"{prefix}_type"):
+        if value and owner.sound(f"{prefix}type"):
             if floor is None:
                 report.unsupported(
                     owner.at(field), f"setting {setting} is unsupported on a {volume_type} volume"

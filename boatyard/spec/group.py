@@ -16,7 +16,9 @@ from boatyard.spec.base import Model
 from boatyard.spec.clouds import AWS, GCE
 from boatyard.spec.components import GroupComponents
 from boatyard.spec.host import GroupHost
+from boatyard.spec.identity import GroupIam
 from boatyard.spec.rolling import GroupRolling
+from boatyard.spec.scaling import GroupScaling
 
 
 class Role(StrEnum):
@@ -40,9 +42,10 @@ class InstanceMetadata(Model):
     http_put_response_hop_limit: Annotated[v.Positive, Field(le=64)] = 1
 
 
-class InstanceGroup(GroupAddons, GroupComponents, GroupHost, GroupRolling):
+class InstanceGroup(GroupAddons, GroupComponents, GroupHost, GroupRolling, GroupScaling):
     name: str = Field(default="", exclude=True)
     role: RoleName
+    iam: Annotated[GroupIam, AWS] = Field(default_factory=GroupIam)
     image: c.Image = ""
     machine_type: c.MachineType = ""
     min_size: v.Count = 0

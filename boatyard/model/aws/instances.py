@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from boatyard.model.aws import common, control_plane, iam, routing
+from boatyard.model.aws.scaling import equipped, scaled
 from boatyard.model.builder import Build
 from boatyard.model.kubernetes.boot import boot_of
 from boatyard.model.kubernetes.kubeadm_nodes import role_labels
@@ -13,7 +14,6 @@ from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.problems import Problem, SpecError
 from boatyard.spec.spec import Spec
 from boatyard.tasks.aws.autoscaling_group import AutoscalingGroup
-from boatyard.tasks.aws.iam_instance_profile import IAMInstanceProfile
 from boatyard.tasks.aws.image import Image, ImageParameter
 from boatyard.tasks.aws.launch_template import LaunchTemplate
 from boatyard.tasks.aws.ssh_key import SSHKey
@@ -86,7 +86,7 @@ def _launch_template(b: Build, group: InstanceGroup, ssh_key: str) -> LaunchTemp
         root_volume_encrypted=group.root_volume_encryption,
         security_groups=tuple(common.security_groups_of(b, group)),
         public_ip=group.associate_public_ip,
-        instance_profile=IAMInstanceProfile.ref_to(common.iam_name(b.spec, group.role)),
+        instance_profile=iam.instance_profile(b, group),
         ssh_key=ssh_key,
         http_tokens=group.instance_metadata.http_tokens,
         http_hop_limit=group.instance_metadata.http_put_response_hop_limit,
@@ -97,7 +97,7 @@ def _launch_template(b: Build, group: InstanceGroup, ssh_key: str) -> LaunchTemp
         tags=tags,
         after=boot.needs,
     )
-    return b.add(template, group.at())
+    return b.add(equipped(template, group), group.at())
 
 
 def _autoscaling_group(
@@ -117,7 +117,7 @@ def _autoscaling_group(
         tags=template.instance_tags,
         after=(*iam.ready_keys(spec, group.role), *routing.ready_keys(spec, group), *published),
     )
-    return b.add(scaling, group.at())
+    return b.add(scaled(b, scaling, group), group.at())
 
 
 def _ssh_key(b: Build) -> str:
@@ -185,11 +185,11 @@ def _image_problems(group: InstanceGroup) -> Iterator[Problem]:
 
 
 def _limit_problems(group: InstanceGroup, template: LaunchTemplate) -> Iterator[Problem]:
-    if (size := len(template.user_data.encode())) > MOST_USER_DATA:
+    if (size := len(template.user_data_as_sent())) > MOST_USER_DATA:
         yield Problem(
             group.at("additional_user_data"),
             f"the user data of group {group.name!r} comes to {size} bytes, and EC2 allows "
-            f"{MOST_USER_DATA}; shorten it, or have it download the rest",
+            f"{MOST_USER_DATA}; shorten it, set compressUserData, or have it download the rest",
         )
     if len(template.name) > LONGEST_TEMPLATE_NAME:
         yield Problem(

@@ -6,6 +6,7 @@ Most reads cannot be narrowed to a resource. Writes reach only what has the clus
 from collections.abc import Callable, Iterator
 
 from boatyard.model.aws import api, common
+from boatyard.model.aws.scaling import warm_pool_hooks
 from boatyard.model.aws.statements import Statement, account, allow, owned
 from boatyard.model.builder import Build
 from boatyard.model.kubernetes import addons, members
@@ -99,5 +100,5 @@ NEEDS: dict[Role, list[Needs]] = {
     ],
     Role.BASTION: [bastion],
     Role.API_SERVER: [machine, worker_boot, api_server_boot, container_registry],
-    Role.NODE: [machine, worker_boot, container_registry],
+    Role.NODE: [machine, worker_boot, warm_pool_hooks, container_registry],
 }

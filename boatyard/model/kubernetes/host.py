@@ -7,6 +7,7 @@ from typing import Any
 from boatyard.model.kubernetes import containerd
 from boatyard.spec.group import InstanceGroup
 from boatyard.spec.host import ExecContainer, FileAsset, Hook, unit_name
+from boatyard.spec.scaling_checks import warm_pool_of
 from boatyard.spec.spec import Spec
 
 SYSCTLS = (
@@ -20,6 +21,16 @@ SYSCTLS = (
     "kernel.panic=10",
     "kernel.panic_on_oops=1",
 )
+IPV6_SYSCTLS = (
+    # Or forwarding would make the kernel ignore the advertisements that give the default route.
+    "net.ipv6.conf.all.accept_ra=2",
+    "net.ipv6.conf.all.forwarding=1",
+)
+# The host's resolver may have an IPv4 address, which an IPv6 pod cannot reach.
+IPV6_RESOLVER = FileAsset(
+    name="resolver", path="/etc/kubernetes/resolv.conf", content="nameserver fd00:ec2::253\n"
+)
+_MOUNT_TOOLS = ("nvme-cli", "xfsprogs")
 _CTR = ("/usr/bin/ctr", "--namespace", "k8s.io")
 _HOST_FOLDERS = {"/": "/rootfs", "/var/run/dbus": "/var/run/dbus", "/run/systemd": "/run/systemd"}
 
@@ -32,22 +43,59 @@ def settings(spec: Spec, group: InstanceGroup) -> dict[str, Any]:
         return not item.roles or group.role in item.roles
 
     assets = {a.destination: a for a in filter(applies, cluster.file_assets + group.file_assets)}
+    if cluster.is_ipv6:
+        assets.setdefault(IPV6_RESOLVER.destination, IPV6_RESOLVER)
     hooks = {
         unit_name(hook.name or f"boatyard-hook-{number}"): hook
         for number, hook in enumerate(filter(applies, cluster.hooks + group.hooks))
     }
     packages = {name.partition("=")[0]: name for name in cluster.packages + group.packages}
+    if group.volume_mounts:
+        packages = {name: name for name in _MOUNT_TOOLS} | packages
     return {
         "containerd": containerd.settings(cluster.containerd, group.containerd),
         "packages": sorted(packages.values()),
-        "sysctlParameters": [*SYSCTLS, *cluster.sysctl_parameters, *group.sysctl_parameters],
+        "sysctlParameters": [
+            *SYSCTLS,
+            *(IPV6_SYSCTLS if cluster.is_ipv6 else ()),
+            *cluster.sysctl_parameters,
+            *group.sysctl_parameters,
+        ],
         "fileAssets": [
             {"path": path, "mode": int(a.mode, 8), "base64": base64.b64encode(a.data()).decode()}
             for path, a in assets.items()
         ],
         "hooks": [_hook(name, hook) for name, hook in hooks.items() if not hook.disabled],
         "disabledUnits": [name for name, hook in hooks.items() if hook.disabled and hook.name],
+        **_volume_mounts(group),
+        **_warm_pool(spec, group),
     }
+
+
+def _volume_mounts(group: InstanceGroup) -> dict[str, Any]:
+    mounts = [
+        {
+            "device": mount.device if mount.device.startswith("/") else f"/dev/{mount.device}",
+            "path": mount.path.rstrip("/"),
+            "filesystem": mount.filesystem,
+            "formatOptions": mount.format_options,
+            "mountOptions": mount.mount_options,
+        }
+        # A folder is mounted before any that lies inside it.
+        for mount in sorted(group.volume_mounts, key=lambda mount: mount.path)
+    ]
+    return {"volumeMounts": mounts} if mounts else {}
+
+
+def _warm_pool(spec: Spec, group: InstanceGroup) -> dict[str, Any]:
+    if not (pool := warm_pool_of(spec.cluster, group)):
+        return {}
+    settings = {
+        "hookOf": f"{group.name}.{spec.name}" if pool.enable_lifecycle_hook else "",
+        "images": sorted(set(map(_full_image, pool.additional_images))),
+        "mirrors": containerd.MIRRORS,
+    }
+    return {"warmPool": settings}
 
 
 def _hook(name: str, hook: Hook) -> dict[str, Any]:

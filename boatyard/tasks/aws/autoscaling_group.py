@@ -1,11 +1,12 @@
 import functools
 from collections.abc import Iterator, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, ClassVar, Self
 
 from boatyard.clouds.aws import Aws, Json
 from boatyard.clouds.retry import wait_until
 from boatyard.errors import BoatyardError
+from boatyard.tasks.aws import mixed_instances
 from boatyard.tasks.aws.base import (
     NAME_TAG,
     OWNER_TAG,
@@ -19,6 +20,7 @@ from boatyard.tasks.aws.base import (
 from boatyard.tasks.aws.ebs_volume import EBSVolume
 from boatyard.tasks.aws.internet_gateway import InternetGateway
 from boatyard.tasks.aws.launch_template import LaunchTemplate
+from boatyard.tasks.aws.mixed_instances import Settings, template_of
 from boatyard.tasks.aws.subnet import Subnet
 from boatyard.tasks.aws.target_group import TargetGroup
 from boatyard.tasks.fleet import Fleet, Machine, State
@@ -28,7 +30,22 @@ from boatyard.tasks.task import Attributes, Found, Scope
 from boatyard.tasks.terraform import Block, Resource, data_source
 
 PAGE = 100
-MOST_TARGET_GROUPS_A_CALL = 10
+MOST_BALANCERS_A_CALL = 10
+WARM_POOL = {
+    "min_size": "MinSize",
+    "max_group_prepared_capacity": "MaxGroupPreparedCapacity",
+    "pool_state": "PoolState",
+}
+NO_LIMIT = -1
+OWN_CALLS = {
+    "tags",
+    "metrics",
+    "target_groups",
+    "load_balancers",
+    "suspended_processes",
+    "warm_pool",
+}
+"""The fields that UpdateAutoScalingGroup does not set."""
 GRANULARITY = "1Minute"
 NOT_TERMINATED = ["pending", "running", "shutting-down", "stopping", "stopped"]
 
@@ -48,7 +65,8 @@ class AutoscalingGroup(TaggedTask):
         autoscaling:CreateAutoScalingGroup UpdateAutoScalingGroup DeleteAutoScalingGroup
         CreateOrUpdateTags DeleteTags EnableMetricsCollection DisableMetricsCollection
         AttachLoadBalancerTargetGroups DetachLoadBalancerTargetGroups
-        TerminateInstanceInAutoScalingGroup
+        AttachLoadBalancers DetachLoadBalancers SuspendProcesses ResumeProcesses
+        PutWarmPool DeleteWarmPool TerminateInstanceInAutoScalingGroup
     """
     also_needs = "ec2:RunInstances CreateTags iam:PassRole CreateServiceLinkedRole"
 
@@ -61,6 +79,17 @@ class AutoscalingGroup(TaggedTask):
     """In seconds. 0 is no limit."""
     metrics: Annotated[tuple[str, ...], SET] = ()
     target_groups: Annotated[tuple[str, ...], SET, SUBSET, RefTo(TargetGroup)] = ()
+    load_balancers: Annotated[tuple[str, ...], SET, SUBSET] = ()
+    """Classic ones, by name."""
+    suspended_processes: Annotated[tuple[str, ...], SET, SUBSET] = ()
+    protects_instances: bool = False
+    capacity_rebalance: bool = False
+    distribution: Settings = field(default_factory=dict)
+    """Between on-demand and spot instances. Empty unless the group is mixed."""
+    instance_types: tuple[str, ...] = ()
+    """In order of priority."""
+    instance_requirements: Settings = field(default_factory=dict)
+    warm_pool: Settings = field(default_factory=dict)
 
     @property
     def instance_group(self) -> str:
@@ -85,7 +114,7 @@ class AutoscalingGroup(TaggedTask):
 
     @classmethod
     def _read(cls, item: Json) -> Found[Self]:
-        template = item.get("LaunchTemplate", {})
+        template = template_of(item)
         task = cls(
             name=item["AutoScalingGroupName"],
             tags=tag_map(item.get("Tags")),
@@ -97,6 +126,12 @@ class AutoscalingGroup(TaggedTask):
             max_instance_lifetime=item.get("MaxInstanceLifetime", 0),
             metrics=tuple(enabled["Metric"] for enabled in item.get("EnabledMetrics", ())),
             target_groups=tuple(item.get("TargetGroupARNs", ())),
+            load_balancers=tuple(item.get("LoadBalancerNames", ())),
+            suspended_processes=tuple(p["ProcessName"] for p in item.get("SuspendedProcesses", ())),
+            protects_instances=item.get("NewInstancesProtectedFromScaleIn", False),
+            capacity_rebalance=item.get("CapacityRebalance", False),
+            warm_pool=_read_warm_pool(item.get("WarmPoolConfiguration", {})),
+            **mixed_instances.read(item),
         )
         instances = len(item.get("Instances", ()))
         return Found(task, task.name, task.tags.get(OWNER_TAG), task.known(), instances)
@@ -105,9 +140,13 @@ class AutoscalingGroup(TaggedTask):
         aws.autoscaling.create_auto_scaling_group(
             **self._settings(),
             TargetGroupARNs=list(self.target_groups) or None,
+            LoadBalancerNames=list(self.load_balancers) or None,
             Tags=self._tag_list(self.tags),
         )
+        self._set_suspended(aws, ())
         self._set_metrics(aws, ())
+        if self.warm_pool:
+            self._put_warm_pool(aws)
         return self.known()
 
     def update(self, aws: Aws, found: Found[Self], changed: Set[str]) -> None:
@@ -117,21 +156,38 @@ class AutoscalingGroup(TaggedTask):
             aws.autoscaling.create_or_update_tags(Tags=self._tag_list(to_set))
         if to_remove:
             aws.autoscaling.delete_tags(Tags=[self._tag(Key=key) for key in to_remove])
-        if changed - {"tags", "metrics", "target_groups"}:
+        self._set_suspended(aws, found.task.suspended_processes)
+        # A pool and spot instances exclude each other, so a pool goes first and comes last.
+        if "warm_pool" in changed and not self.warm_pool:
+            aws.autoscaling.delete_warm_pool(AutoScalingGroupName=self.name, ForceDelete=True)
+            self._wait_for_pool_to_go(aws)
+        if changed - OWN_CALLS:
             aws.autoscaling.update_auto_scaling_group(**self._settings())
+        if "warm_pool" in changed and self.warm_pool:
+            self._wait_for_pool_to_go(aws)
+            self._put_warm_pool(aws)
         self._set_metrics(aws, found.task.metrics)
-        self._set_target_groups(aws, found.task.target_groups)
+        self._set_balancers(aws, found.task)
 
     def _settings(self) -> Json:
+        template = {
+            "LaunchTemplateId": self.launch_template,
+            "Version": self.launch_template_version,
+        }
+        source = {"LaunchTemplate": template}
+        if self.distribution:
+            policy = mixed_instances.request(
+                template, self.distribution, self.instance_types, self.instance_requirements
+            )
+            source = {"MixedInstancesPolicy": policy}
         return {
             "AutoScalingGroupName": self.name,
             "MinSize": self.min_size,
             "MaxSize": self.max_size,
             "VPCZoneIdentifier": ",".join(self.subnets),
-            "LaunchTemplate": {
-                "LaunchTemplateId": self.launch_template,
-                "Version": self.launch_template_version,
-            },
+            **source,
+            "NewInstancesProtectedFromScaleIn": self.protects_instances,
+            "CapacityRebalance": self.capacity_rebalance,
             "MaxInstanceLifetime": self.max_instance_lifetime,
         }
 
@@ -151,14 +207,39 @@ class AutoscalingGroup(TaggedTask):
                 AutoScalingGroupName=self.name, Metrics=extra
             )
 
-    def _set_target_groups(self, aws: Aws, has: tuple[str, ...]) -> None:
-        wants = set(self.target_groups)
-        for call, arns in (
-            (aws.autoscaling.attach_load_balancer_target_groups, wants - set(has)),
-            (aws.autoscaling.detach_load_balancer_target_groups, set(has) - wants),
+    def _set_balancers(self, aws: Aws, has: Self) -> None:
+        api = aws.autoscaling
+        targets, had_targets = set(self.target_groups), set(has.target_groups)
+        classic, had_classic = set(self.load_balancers), set(has.load_balancers)
+        for call, argument, names in (
+            (api.attach_load_balancer_target_groups, "TargetGroupARNs", targets - had_targets),
+            (api.attach_load_balancers, "LoadBalancerNames", classic - had_classic),
+            (api.detach_load_balancer_target_groups, "TargetGroupARNs", had_targets - targets),
+            (api.detach_load_balancers, "LoadBalancerNames", had_classic - classic),
         ):
-            for batch in batches(sorted(arns), MOST_TARGET_GROUPS_A_CALL):
-                call(AutoScalingGroupName=self.name, TargetGroupARNs=batch)
+            for batch in batches(sorted(names), MOST_BALANCERS_A_CALL):
+                call(AutoScalingGroupName=self.name, **{argument: batch})
+
+    def _set_suspended(self, aws: Aws, has: tuple[str, ...]) -> None:
+        wants = set(self.suspended_processes)
+        for call, names in (
+            (aws.autoscaling.suspend_processes, wants - set(has)),
+            (aws.autoscaling.resume_processes, set(has) - wants),
+        ):
+            # With no names, either call would act on every process.
+            if names:
+                call(AutoScalingGroupName=self.name, ScalingProcesses=sorted(names))
+
+    def _put_warm_pool(self, aws: Aws) -> None:
+        pool = {"max_group_prepared_capacity": NO_LIMIT, **self.warm_pool}
+        settings = {WARM_POOL[name]: value for name, value in pool.items()}
+        aws.autoscaling.put_warm_pool(AutoScalingGroupName=self.name, **settings)
+
+    def _wait_for_pool_to_go(self, aws: Aws) -> None:
+        wait_until(
+            f"the warm pool of {self.name} to be deleted",
+            lambda: not self._item(aws).get("WarmPoolConfiguration", {}).get("Status"),
+        )
 
     @classmethod
     def delete(cls, aws: Aws, found: Found[Self]) -> None:
@@ -176,7 +257,7 @@ class AutoscalingGroup(TaggedTask):
             return LaunchTemplate.at_version(aws, used) or (None, None)
 
         item = self._item(aws)
-        wanted, wanted_data = version(**item.get("LaunchTemplate", {}))
+        wanted, wanted_data = version(**template_of(item))
         machines = []
         for instance in item.get("Instances", ()):
             template, data = version(**instance.get("LaunchTemplate", {}))
@@ -220,6 +301,14 @@ class AutoscalingGroup(TaggedTask):
         raise BoatyardError(f"the group {self.name} is gone. Run `boatyard update cluster`.")
 
     def terraform(self) -> Resource:
+        version = self.launch_template_version
+        source = {"launch_template": Block(id=self.launch_template, version=version)}
+        if self.distribution:
+            template = Block(launch_template_id=self.launch_template, version=version)
+            policy = mixed_instances.block(
+                template, self.distribution, self.instance_types, self.instance_requirements
+            )
+            source = {"mixed_instances_policy": policy}
         body = {
             "name": self.name,
             "min_size": self.min_size,
@@ -229,7 +318,12 @@ class AutoscalingGroup(TaggedTask):
             "enabled_metrics": self.metrics,
             "metrics_granularity": GRANULARITY,
             "target_group_arns": self.target_groups or None,
-            "launch_template": Block(id=self.launch_template, version=self.launch_template_version),
+            "load_balancers": self.load_balancers or None,
+            "suspended_processes": self.suspended_processes or None,
+            "protect_from_scale_in": self.protects_instances or None,
+            "capacity_rebalance": self.capacity_rebalance or None,
+            **source,
+            "warm_pool": Block(self.warm_pool) if self.warm_pool else None,
             "tag": [
                 Block(key=key, value=value, propagate_at_launch=_inherited(key))
                 for key, value in sorted(self.tags.items())
@@ -239,6 +333,14 @@ class AutoscalingGroup(TaggedTask):
 
     def terraform_data(self) -> Resource:
         return data_source("aws_autoscaling_group", self.name, {"name": self.name})
+
+
+def _read_warm_pool(pool: Json) -> Settings:
+    """Only a pool that is being deleted has a status."""
+    if not pool or pool.get("Status"):
+        return {}
+    has = {"MinSize": 0, **pool}
+    return {name: has[key] for name, key in WARM_POOL.items() if has.get(key, NO_LIMIT) != NO_LIMIT}
 
 
 def _state(instance: Json) -> State:

@@ -1,6 +1,9 @@
 import base64
+import gzip
 import re
+import zlib
 from collections.abc import Iterator, Set
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
@@ -19,6 +22,59 @@ from boatyard.tasks.terraform import Block, Call, File, Resource
 # It stands on users' templates, so its form can never change.
 RECORD = "{image_id} on {root_device} from {image_name}"
 RECORD_PATTERN = re.compile(r"(?P<image_id>ami-\S+) on (?P<root_device>\S+) from (?P<name>.+)")
+
+ROOT_SETTINGS = ("size", "type", "iops", "throughput", "encrypted", "key", "deleted_on_termination")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Disk:
+    """An EBS volume that is made with the instance. 0 and "" are settings that it lacks."""
+
+    device: str
+    size: int
+    type: str
+    iops: int
+    throughput: int
+    encrypted: bool
+    key: str
+    deleted_on_termination: bool
+
+    @classmethod
+    def read(cls, device: str, ebs: Json) -> Self:
+        return cls(
+            device=device,
+            size=ebs.get("VolumeSize", 0),
+            type=ebs.get("VolumeType", ""),
+            iops=ebs.get("Iops", 0),
+            throughput=ebs.get("Throughput", 0),
+            encrypted=ebs.get("Encrypted", False),
+            key=ebs.get("KmsKeyId", ""),
+            deleted_on_termination=ebs.get("DeleteOnTermination", False),
+        )
+
+    def mapping(self) -> Json:
+        ebs = _given(
+            VolumeSize=self.size,
+            VolumeType=self.type,
+            Iops=self.iops or None,
+            Throughput=self.throughput or None,
+            Encrypted=self.encrypted,
+            KmsKeyId=self.key or None,
+            DeleteOnTermination=self.deleted_on_termination,
+        )
+        return {"DeviceName": self.device, "Ebs": ebs}
+
+    def block(self) -> Block:
+        ebs = Block(
+            volume_size=self.size,
+            volume_type=self.type,
+            iops=self.iops or None,
+            throughput=self.throughput or None,
+            encrypted=self.encrypted,
+            kms_key_id=self.key or None,
+            delete_on_termination=self.deleted_on_termination,
+        )
+        return Block(device_name=self.device, ebs=ebs)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +100,15 @@ class LaunchTemplate(Ec2Task):
     """0 where the volume's type has no such setting, and likewise the throughput."""
     root_volume_throughput: int = 0
     root_volume_encrypted: bool = True
+    root_volume_key: str = ""
     root_volume_deleted_on_termination: bool = True
+    volumes: Annotated[tuple[Disk, ...], SET] = ()
+    ebs_optimized: bool = False
+    spot_price: str = ""
+    spot_interruption: str = ""
+    """What an interruption does to a spot instance. "" for on-demand instances."""
+    cpu_credits: str = ""
+    tenancy: str = ""
     security_groups: Annotated[tuple[str, ...], SET, RefTo(SecurityGroup)]
     public_ip: bool
     instance_profile: Annotated[str, RefTo(IAMInstanceProfile)]
@@ -56,6 +120,8 @@ class LaunchTemplate(Ec2Task):
     instance_tags: Tags = field(default_factory=dict)
     volume_tags: Tags = field(default_factory=dict)
     user_data: str = ""
+    """The text, since two programs compress the same text to different bytes."""
+    user_data_compressed: bool = False
 
     @classmethod
     def discover(cls, aws: Aws, scope: Scope) -> Iterator[Found[Self]]:
@@ -81,7 +147,7 @@ class LaunchTemplate(Ec2Task):
         if item is None:
             return None
         task = cls(name=item["LaunchTemplateName"], **cls.read(aws, item))
-        return task, item["LaunchTemplateData"]
+        return task, {**item["LaunchTemplateData"], "UserData": task.user_data}
 
     @classmethod
     def read(cls, aws: Aws, item: Json) -> dict[str, Any]:
@@ -91,7 +157,12 @@ class LaunchTemplate(Ec2Task):
         image_name, root_device = image_id, next(iter(disks), "")
         if (record := _last_record(aws, item)) and record["image_id"] == image_id:
             image_name, root_device = record["name"], record["root_device"]
-        root = disks.get(root_device, {})
+        root = Disk.read(root_device, disks.pop(root_device, {}))
+        market = data.get("InstanceMarketOptions", {})
+        spot = market.get("SpotOptions", {})
+        interruption = spot.get("InstanceInterruptionBehavior", "terminate")
+        sent = base64.b64decode(data.get("UserData", ""))
+        user_data = _decompressed(sent)
         interface: Json = next(iter(data.get("NetworkInterfaces", ())), {})
         profile = data.get("IamInstanceProfile", {})
         metadata = data.get("MetadataOptions", {})
@@ -101,12 +172,13 @@ class LaunchTemplate(Ec2Task):
             "image_id": image_id,
             "root_device": root_device,
             "instance_type": data.get("InstanceType", ""),
-            "root_volume_size": root.get("VolumeSize", 0),
-            "root_volume_type": root.get("VolumeType", ""),
-            "root_volume_iops": root.get("Iops", 0),
-            "root_volume_throughput": root.get("Throughput", 0),
-            "root_volume_encrypted": root.get("Encrypted", False),
-            "root_volume_deleted_on_termination": root.get("DeleteOnTermination", False),
+            **{f"root_volume_{name}": getattr(root, name) for name in ROOT_SETTINGS},
+            "volumes": tuple(Disk.read(device, ebs) for device, ebs in disks.items()),
+            "ebs_optimized": data.get("EbsOptimized", False),
+            "spot_price": spot.get("MaxPrice", ""),
+            "spot_interruption": interruption if market.get("MarketType") == "spot" else "",
+            "cpu_credits": data.get("CreditSpecification", {}).get("CpuCredits", ""),
+            "tenancy": data.get("Placement", {}).get("Tenancy", ""),
             "security_groups": interface.get("Groups", ()),
             "public_ip": interface.get("AssociatePublicIpAddress"),
             "instance_profile": profile.get("Name") or profile.get("Arn", ""),
@@ -117,7 +189,8 @@ class LaunchTemplate(Ec2Task):
             "monitoring": data.get("Monitoring", {}).get("Enabled", False),
             "instance_tags": tag_map(tags.get("instance")),
             "volume_tags": tag_map(tags.get("volume")),
-            "user_data": base64.b64decode(data.get("UserData", "")).decode(errors="replace"),
+            "user_data": user_data.decode(errors="replace"),
+            "user_data_compressed": user_data != sent,
         }
 
     def create(self, aws: Aws) -> Attributes:
@@ -145,15 +218,17 @@ class LaunchTemplate(Ec2Task):
         by_type = {"instance": self.instance_tags, "volume": self.volume_tags}
         return {resource_type: tags for resource_type, tags in by_type.items() if tags}
 
+    def _disks(self) -> list[Disk]:
+        root = {name: getattr(self, f"root_volume_{name}") for name in ROOT_SETTINGS}
+        return [Disk(device=self.root_device, **root), *self.volumes]
+
+    def user_data_as_sent(self) -> bytes:
+        text = self.user_data.encode()
+        return gzip.compress(text, mtime=0) if self.user_data_compressed else text
+
     def _data(self) -> Json:
-        root = _given(
-            VolumeSize=self.root_volume_size,
-            VolumeType=self.root_volume_type,
-            Iops=self.root_volume_iops or None,
-            Throughput=self.root_volume_throughput or None,
-            Encrypted=self.root_volume_encrypted,
-            DeleteOnTermination=self.root_volume_deleted_on_termination,
-        )
+        spot = {"MaxPrice": self.spot_price, "InstanceInterruptionBehavior": self.spot_interruption}
+        market = {"MarketType": "spot", "SpotOptions": spot}
         interface = {
             "DeviceIndex": 0,
             "AssociatePublicIpAddress": self.public_ip,
@@ -163,7 +238,11 @@ class LaunchTemplate(Ec2Task):
         return _given(
             ImageId=self.image_id,
             InstanceType=self.instance_type,
-            BlockDeviceMappings=[{"DeviceName": self.root_device, "Ebs": root}],
+            BlockDeviceMappings=[disk.mapping() for disk in self._disks()],
+            EbsOptimized=self.ebs_optimized or None,
+            InstanceMarketOptions=market if self.spot_price else None,
+            CreditSpecification={"CpuCredits": self.cpu_credits} if self.cpu_credits else None,
+            Placement={"Tenancy": self.tenancy} if self.tenancy else None,
             NetworkInterfaces=[interface],
             IamInstanceProfile={"Name": self.instance_profile},
             KeyName=self.ssh_key or None,
@@ -177,7 +256,7 @@ class LaunchTemplate(Ec2Task):
                 {"ResourceType": resource_type, "Tags": tag_list(tags)}
                 for resource_type, tags in self._launch_tags().items()
             ],
-            UserData=base64.b64encode(self.user_data.encode()).decode() or None,
+            UserData=base64.b64encode(self.user_data_as_sent()).decode() or None,
         )
 
     @classmethod
@@ -185,23 +264,26 @@ class LaunchTemplate(Ec2Task):
         aws.ec2.delete_launch_template(LaunchTemplateId=found.id)
 
     def terraform(self) -> Resource:
-        root = Block(
-            volume_size=self.root_volume_size,
-            volume_type=self.root_volume_type,
-            iops=self.root_volume_iops or None,
-            throughput=self.root_volume_throughput or None,
-            encrypted=self.root_volume_encrypted,
-            delete_on_termination=self.root_volume_deleted_on_termination,
+        spot = Block(
+            max_price=self.spot_price, instance_interruption_behavior=self.spot_interruption
         )
+        market = Block(market_type="spot", spot_options=spot)
         user_data = File(f"aws_launch_template_{self.name}_user_data", self.user_data.encode())
+        encoded = Call("filebase64", user_data)
+        if self.user_data_compressed:
+            encoded = Call("base64gzip", Call("file", user_data))
         return self.resource(
             name=self.name,
             description=self._record(),
             image_id=self.image_id,
             instance_type=self.instance_type,
             key_name=self.ssh_key or None,
-            user_data=Call("filebase64", user_data) if self.user_data else None,
-            block_device_mappings=Block(device_name=self.root_device, ebs=root),
+            user_data=encoded if self.user_data else None,
+            block_device_mappings=[disk.block() for disk in self._disks()],
+            ebs_optimized=self.ebs_optimized or None,
+            instance_market_options=market if self.spot_price else None,
+            credit_specification=Block(cpu_credits=self.cpu_credits) if self.cpu_credits else None,
+            placement=Block(tenancy=self.tenancy) if self.tenancy else None,
             network_interfaces=Block(
                 device_index=0,
                 associate_public_ip_address=self.public_ip,
@@ -224,6 +306,12 @@ class LaunchTemplate(Ec2Task):
 
 def _given(**values: Any) -> Json:
     return {name: value for name, value in values.items() if value is not None}
+
+
+def _decompressed(user_data: bytes) -> bytes:
+    with suppress(gzip.BadGzipFile, EOFError, zlib.error):
+        return gzip.decompress(user_data)
+    return user_data
 
 
 def _versions(aws: Aws, **search: Any) -> Iterator[Json]:

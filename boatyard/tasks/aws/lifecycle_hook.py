@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from boatyard.clouds.aws import Aws, Json
 from boatyard.tasks.aws.autoscaling_group import AutoscalingGroup
 from boatyard.tasks.lifecycle import Phase
-from boatyard.tasks.rules import KEY, PARENT, RefTo
+from boatyard.tasks.rules import KEY, PARENT, UNCOMPARED, RefTo
 from boatyard.tasks.task import Attributes, Found, Scope, Task
 from boatyard.tasks.terraform import Resource
 
@@ -24,6 +24,8 @@ class AutoscalingLifecycleHook(Task):
     transition: str
     timeout_seconds: int
     default_result: str
+    terraform_name: Annotated[str, UNCOMPARED] = ""
+    """For a hook whose name several groups use."""
 
     @classmethod
     def discover(cls, aws: Aws, scope: Scope) -> Iterator[Found[Self]]:
@@ -68,4 +70,4 @@ class AutoscalingLifecycleHook(Task):
             "heartbeat_timeout": self.timeout_seconds,
             "default_result": self.default_result,
         }
-        return Resource("aws_autoscaling_lifecycle_hook", self.name, body)
+        return Resource("aws_autoscaling_lifecycle_hook", self.terraform_name or self.name, body)
