@@ -7,7 +7,7 @@ export AWS_EC2_METADATA_DISABLED := true
 export NO_GCE_CHECK := true
 export CHECKPOINT_DISABLE := 1
 
-.PHONY: test test-slow sweep equivalence demo lint golden tools
+.PHONY: test test-slow sweep cases equivalence demo lint golden tools
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 -m 'not slow and not sweep'
@@ -20,6 +20,9 @@ sweep: $(INSTALLED)
 
 equivalence: $(INSTALLED)
 	$(BIN)/pytest -m sweep --tb=short tests/integration/test_equivalence.py
+
+cases: $(INSTALLED)
+	$(BIN)/pytest -n 2 -m 'slow or sweep' --tb=short tests/integration/test_conformance_cases.py
 
 demo: $(INSTALLED)
 	$(BIN)/boatyard sandbox run -- sh examples/demo.sh

@@ -9,12 +9,21 @@ from fnmatch import fnmatch
 from cryptography import x509
 from ruamel.yaml import YAML
 
+from boatyard.clouds.storage import open_storage
 from boatyard.cloudup.compile import compile_spec
+from boatyard.cloudup.roll_groups import CloudGroup
+from boatyard.cloudup.roll_plan import GroupPlan, Pace
+from boatyard.cloudup.roll_reasons import boot_settings
+from boatyard.cloudup.roll_versions import skew_problems
+from boatyard.model.aws import common
 from boatyard.model.kubernetes.boot import configuration
 from boatyard.node import layout
 from boatyard.spec.load import load_spec
 from boatyard.spec.source import Source
+from boatyard.tasks.aws.autoscaling_group import AutoscalingGroup
 from boatyard.tasks.aws.iam_role import IAMRolePolicy
+from boatyard.tasks.aws.launch_template import LaunchTemplate
+from boatyard.tasks.fleet import Fleet
 from tests.support.programs import program
 from tests.support.scenarios_api_server import TEXT
 
@@ -120,3 +129,30 @@ def test_it_keeps_ordinary_pods_off():
     join, _ = configuration(SPEC, SPEC.group("servers"))["kubeadm"]
     taint = {"key": "node-role.kubernetes.io/api-server", "value": "", "effect": "NoSchedule"}
     assert join["nodeRegistration"]["taints"] == [taint]
+
+
+def test_it_is_upgraded_after_the_control_plane_and_before_the_workers(tmp_path):
+    tasks = {node.task.key: node.task for node in compile_spec(SPEC)}
+    home = open_storage(str(tmp_path))
+
+    def plan(name):
+        group = SPEC.group(name)
+        scaling = tasks[AutoscalingGroup.key_for(common.group_name(SPEC, group))]
+        template = tasks[LaunchTemplate.key_for(scaling.name)]
+        config = tmp_path / boot_settings(template)["objects"]["config.json"]["path"]
+        config.parent.mkdir(parents=True, exist_ok=True)
+        config.write_text(json.dumps(configuration(SPEC, group)))
+        fleet = Fleet(size=1, limit=1, template=template, machines=())
+        rolled = CloudGroup(group, scaling, scaling, True, None)
+        return GroupPlan(rolled, fleet, Pace(0, 1, True), {"i-1": ["--force"]}, False)
+
+    member, server, worker = map(plan, ("control-plane", "servers", "nodes"))
+
+    def problems(*plans, servers=(1, 33, 0)):
+        running = {member.group.key: (1, 33, 0)}
+        return " ".join(skew_problems(home, plans, running, {server.group.key: servers}))
+
+    assert problems(member, server, worker) == ""
+    assert "Roll the control plane first" in problems(server)
+    assert "an APIServer group runs 1.33.0" in problems(member, worker)
+    assert "an APIServer group runs 1.32.0" in problems(member, servers=(1, 32, 0))
