@@ -116,6 +116,8 @@ def _merge(config: Config, new: Config) -> None:
     cluster = _entry(config, "clusters", name)
     for key in _OTHER_TRUST:
         cluster.pop(key, None)
+    if "certificate-authority-data" not in _entry(new, "clusters", name):
+        cluster.pop("certificate-authority-data", None)
     cluster.update(_entry(new, "clusters", name))
     # Inside `{...}`, some YAML parsers refuse a bare URL.
     cluster["server"] = DoubleQuotedScalarString(cluster["server"])

@@ -13,6 +13,7 @@ from cryptography.x509.oid import ExtendedKeyUsageOID
 from boatyard.clouds.storage import Storage
 from boatyard.errors import BoatyardError
 from boatyard.node import layout
+from boatyard.spec.cluster import CLIENT_CERTIFICATE_PORT
 from boatyard.spec.spec import Spec
 
 ADMIN = "CN=boatyard-admin,O=system:masters"
@@ -41,13 +42,16 @@ def kubeconfig(spec: Spec, home: Storage, admin_seconds: float | None) -> dict[s
             f"{home.url}/{path} is damaged. Restore an earlier version of it from the bucket."
         ) from None
     authority = _encoded(ca.public_bytes(serialization.Encoding.PEM))
+    cluster = {"server": server, "certificate-authority-data": authority}
+    if (balancer := spec.cluster.api.load_balancer) and balancer.ssl_certificate:
+        # Port 443 shows the user's certificate, which the cluster's CA did not sign.
+        passed_through = cluster | {"server": f"{server}:{CLIENT_CERTIFICATE_PORT}"}
+        cluster = passed_through if admin_seconds else {"server": server}
     users = [{"name": name, "user": _admin(ca, key, admin_seconds)}] if admin_seconds else []
     return {
         "apiVersion": "v1",
         "kind": "Config",
-        "clusters": [
-            {"name": name, "cluster": {"server": server, "certificate-authority-data": authority}}
-        ],
+        "clusters": [{"name": name, "cluster": cluster}],
         "users": users,
         "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
         "current-context": name,

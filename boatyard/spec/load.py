@@ -12,6 +12,7 @@ from boatyard.spec.documents import CLUSTER_KINDS, CLUSTER_LABEL, Document, obje
 from boatyard.spec.egress_checks import warn_of_private_zone, warn_of_shared_egress
 from boatyard.spec.gke import ContainerCluster, ContainerNodePool, GkeSpec, gke_spec
 from boatyard.spec.group import InstanceGroup, SSHCredential
+from boatyard.spec.identity import warn_of_profiles
 from boatyard.spec.ingress import Ingress, Namespaced, Service, check_ingresses
 from boatyard.spec.ingress_nginx import warn_of_retirement
 from boatyard.spec.nodes import Node, parse
@@ -69,6 +70,7 @@ def load_spec(
     defaults.warn_of_etcd_disks(cluster, groups, report)
     defaults.warn_of_shared_identity(cluster, report)
     warn_of_retirement(cluster, report)
+    warn_of_profiles(cluster, groups, report)
     if cloud == "aws":
         check_balancers(cluster, groups, report)
     warn_of_shared_egress(cluster, report)

@@ -9,6 +9,7 @@ from boatyard.model.aws import (
     instances,
     network,
     private_dns,
+    service_accounts,
     termination,
 )
 from boatyard.model.builder import Builder
@@ -18,6 +19,7 @@ BUILDERS: list[Builder] = [
     network.network,
     firewall.firewall,
     iam.iam,
+    service_accounts.service_accounts,
     api.api,
     bastion.bastion,
     private_dns.private_dns,

@@ -110,15 +110,13 @@ def load_balancer(
         tags=common.tags(spec, name),
         balancer_name=common.balancer_name(spec, prefix),
         scheme="internet-facing" if public else "internal",
-        subnets=tuple(
-            common.subnet(spec, subnet.name) for subnet in balancer_subnets(spec, public)
-        ),
+        subnets=tuple(common.subnet(spec, subnet.name) for subnet in _subnets(spec, public)),
         security_groups=security_groups,
         after=(InternetGateway.key_for(spec.name),) if needs_our_gateway else (),
     )
 
 
-def balancer_subnets(spec: Spec, public: bool) -> list[SubnetSpec]:
+def _subnets(spec: Spec, public: bool) -> list[SubnetSpec]:
     """One for each zone. Utility subnets and the control plane's come first, then the name."""
     control_plane = {
         name for group in spec.groups if group.role is Role.CONTROL_PLANE for name in group.subnets

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from boatyard.model.builder import Build
 from boatyard.model.names import dashed, shorten, with_hash
-from boatyard.spec.cluster import EtcdCluster, EtcdMember
+from boatyard.spec.cluster import BastionLoadBalancer, EtcdCluster, EtcdMember, LoadBalancer
 from boatyard.spec.cluster import Subnet as SubnetSpec
 from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.source import Position
@@ -77,15 +77,27 @@ def security_group(spec: Spec, role: Role) -> str:
     return SecurityGroup.ref_to(security_group_name(spec, role))
 
 
-def shared_security_group(b: Build, group_id: str, at: Position) -> str:
-    return b.add(SecurityGroup(name=group_id, vpc=vpc(b.spec), shared=True), at).ref()
+def shared_security_group(b: Build, group_id: str, at: Position) -> SecurityGroup:
+    return b.add(SecurityGroup(name=group_id, vpc=vpc(b.spec), shared=True), at)
+
+
+def additional_security_groups(
+    b: Build, owner: InstanceGroup | LoadBalancer | BastionLoadBalancer
+) -> Iterator[str]:
+    for index, group_id in enumerate(owner.additional_security_groups):
+        at = owner.at("additional_security_groups", index)
+        yield shared_security_group(b, group_id, at).ref()
+
+
+def main_security_group(spec: Spec, group: InstanceGroup) -> str:
+    """The one that holds the rules of the group's role."""
+    name = group.security_group_override or security_group_name(spec, group.role)
+    return SecurityGroup.ref_to(name)
 
 
 def security_groups_of(b: Build, group: InstanceGroup) -> Iterator[str]:
-    yield security_group(b.spec, group.role)
-    for index, group_id in enumerate(group.additional_security_groups):
-        at = group.at("additional_security_groups", index)
-        yield shared_security_group(b, group_id, at)
+    yield main_security_group(b.spec, group)
+    yield from additional_security_groups(b, group)
     if group.role in SERVES_API and (balancer := b.spec.cluster.api.load_balancer):
         yield from map(SecurityGroup.ref_to, balancer.additional_security_groups)
 
@@ -111,8 +123,10 @@ def group_name(spec: Spec, group: InstanceGroup) -> str:
 def target_groups(spec: Spec, group: InstanceGroup) -> list[str]:
     """References to the cluster's own target groups that the group's instances join."""
     prefixes = []
-    if group.role in SERVES_API and spec.cluster.api.load_balancer:
-        prefixes.append("tcp")
+    if group.role in SERVES_API and (balancer := spec.cluster.api.load_balancer):
+        prefixes = ["tcp", "tls"] if balancer.ssl_certificate else ["tcp"]
+    elif group.role is Role.BASTION:
+        prefixes = ["bastion"]
     return [TargetGroup.ref_to(balancer_name(spec, prefix)) for prefix in prefixes]
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from boatyard.model.aws import api, common
 from boatyard.model.builder import Build
 from boatyard.model.kubernetes import members
-from boatyard.spec.cluster import DnsType, LoadBalancerType
+from boatyard.spec.cluster import DnsType
 from boatyard.spec.group import InstanceGroup
 from boatyard.tasks.aws.dns import DNSName
 from boatyard.tasks.aws.ebs_volume import EBSVolume
@@ -30,7 +30,7 @@ def publish(b: Build) -> list[str]:
         described,
         dns=None,
         public=balancer if spec.cluster.topology.dns.type is DnsType.NONE else name,
-        private=None if settings.type is LoadBalancerType.PUBLIC else balancer,
+        private=balancer if api.serves_nodes(settings) else None,
         also_named=[balancer],
     )
 
@@ -42,14 +42,22 @@ def _member(b: Build, group: InstanceGroup) -> dict[str, Any]:
         name=name,
         subnet=common.subnet(spec, subnet.name),
         security_groups=tuple(common.security_groups_of(b, group)),
+        ipv6=spec.cluster.is_ipv6 or None,
         tags={**common.tags(spec, name), **common.role_tags(group.role)},
     )
     b.add(interface, group.at())
+    subnet_name = common.subnet_name(spec, subnet)
+    if spec.cluster.is_ipv6:
+        # The API server's own address must be of the services' family.
+        address = interface.ref("ipv6_address")
+        cidr = Subnet.ref_to(subnet_name, attribute="ipv6_cidr_block")
+    else:
+        address = interface.ref("private_ip")
+        cidr = subnet.cidr or Subnet.ref_to(subnet_name, attribute="cidr_block")
     return {
-        "address": interface.ref("private_ip"),
+        "address": address,
         "interface": interface.ref(),
-        "cidr": subnet.cidr
-        or Subnet.ref_to(common.subnet_name(spec, subnet), attribute="cidr_block"),
+        "cidr": cidr,
         "volumes": {
             cluster.name: EBSVolume.ref_to(common.volume_name(spec, cluster, member))
             for cluster in spec.cluster.etcd_clusters

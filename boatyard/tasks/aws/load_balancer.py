@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from boatyard.clouds.aws import Aws, Json
 from boatyard.clouds.retry import wait_until
 from boatyard.tasks.aws import elb
-from boatyard.tasks.aws.base import NAME_TAG, OWNER_TAG, TaggedTask, Tags, tag_list
+from boatyard.tasks.aws.base import NAME_TAG, OWNER_TAG, TaggedTask, Tags, tag_list, tag_map
 from boatyard.tasks.aws.internet_gateway import InternetGateway
 from boatyard.tasks.aws.security_group import SecurityGroup
 from boatyard.tasks.aws.subnet import Subnet
@@ -16,6 +16,9 @@ from boatyard.tasks.task import Attributes, Found, Scope, Task
 from boatyard.tasks.terraform import Block, Resource, data_source
 
 ATTRIBUTES = {"cross_zone": "load_balancing.cross_zone.enabled"}
+LOGS_ENABLED = "access_logs.s3.enabled"
+LOG_BUCKET = "access_logs.s3.bucket"
+LOG_PREFIX = "access_logs.s3.prefix"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +35,8 @@ class NetworkLoadBalancer(TaggedTask):
     """
     also_needs = """
         iam:CreateServiceLinkedRole ec2:DescribeAccountAttributes DescribeInternetGateways
-        DescribeSecurityGroups DescribeSubnets DescribeVpcs GetSecurityGroupsForVpc
+        DescribeAddresses DescribeSecurityGroups DescribeSubnets DescribeVpcs
+        GetSecurityGroupsForVpc
     """
 
     balancer_name: Annotated[str, IMMUTABLE]
@@ -40,7 +44,11 @@ class NetworkLoadBalancer(TaggedTask):
     scheme: Annotated[str, IMMUTABLE]
     subnets: Annotated[tuple[str, ...], RefTo(Subnet), SET]
     security_groups: Annotated[tuple[str, ...], RefTo(SecurityGroup), SET]
+    addresses: Annotated[tuple[dict[str, str], ...], SET, IMMUTABLE] = ()
+    """Each is a `subnet` and its fixed `address`: an elastic IP's id, or a private address."""
     cross_zone: bool = False
+    log_bucket: str = ""
+    log_prefix: str = ""
 
     @classmethod
     def discover(cls, aws: Aws, scope: Scope) -> list[Found[Self]]:
@@ -51,6 +59,8 @@ class NetworkLoadBalancer(TaggedTask):
             arn, balancer_name = item["LoadBalancerArn"], item["LoadBalancerName"]
             marked_name = tags.get(NAME_TAG.format(cluster=scope.owner.cluster))
             reply = aws.elbv2.describe_load_balancer_attributes(LoadBalancerArn=arn)
+            texts = tag_map(reply["Attributes"])
+            logs = texts if texts.get(LOGS_ENABLED) == "true" else {}
             task = cls(
                 name=wanted.get(balancer_name) or marked_name or balancer_name,
                 tags=tags,
@@ -58,6 +68,9 @@ class NetworkLoadBalancer(TaggedTask):
                 scheme=item["Scheme"],
                 subnets=tuple(zone["SubnetId"] for zone in item["AvailabilityZones"]),
                 security_groups=item.get("SecurityGroups", ()),
+                addresses=tuple(_addresses(item)),
+                log_bucket=logs.get(LOG_BUCKET, ""),
+                log_prefix=logs.get(LOG_PREFIX, ""),
                 **elb.attribute_fields(reply, ATTRIBUTES),
             )
             return Found(task, arn, tags.get(OWNER_TAG), _attributes(item))
@@ -74,7 +87,7 @@ class NetworkLoadBalancer(TaggedTask):
             Name=self.balancer_name,
             Type="network",
             Scheme=self.scheme,
-            Subnets=self.subnets,
+            SubnetMappings=self._mappings(self.subnets),
             SecurityGroups=self.security_groups,
             Tags=tag_list(self.tags),
         )["LoadBalancers"][0]
@@ -87,16 +100,29 @@ class NetworkLoadBalancer(TaggedTask):
             kept = tuple(subnet for subnet in self.subnets if subnet in found.task.subnets)
             # A zone can get another subnet only after it has been taken away.
             if kept and kept not in (self.subnets, found.task.subnets):
-                aws.elbv2.set_subnets(LoadBalancerArn=found.id, Subnets=kept)
-            aws.elbv2.set_subnets(LoadBalancerArn=found.id, Subnets=self.subnets)
+                aws.elbv2.set_subnets(LoadBalancerArn=found.id, SubnetMappings=self._mappings(kept))
+            aws.elbv2.set_subnets(
+                LoadBalancerArn=found.id, SubnetMappings=self._mappings(self.subnets)
+            )
         if "security_groups" in changed:
             groups = self.security_groups
             aws.elbv2.set_security_groups(LoadBalancerArn=found.id, SecurityGroups=groups)
-        if not changed.isdisjoint(ATTRIBUTES):
+        if not changed.isdisjoint({*ATTRIBUTES, "log_bucket", "log_prefix"}):
             self._set_attributes(aws, found.id)
 
+    def _mappings(self, subnets: tuple[str, ...]) -> list[Json]:
+        mappings = {subnet: {"SubnetId": subnet} for subnet in self.subnets}
+        for fixed in self.addresses:
+            is_elastic = fixed["address"].startswith("eipalloc-")
+            field = "AllocationId" if is_elastic else "PrivateIPv4Address"
+            mappings[fixed["subnet"]][field] = fixed["address"]
+        return [mappings[subnet] for subnet in subnets]
+
     def _set_attributes(self, aws: Aws, arn: str) -> None:
-        attributes = elb.attribute_list(self, ATTRIBUTES)
+        logs = {LOGS_ENABLED: "false"}
+        if self.log_bucket:
+            logs = {LOGS_ENABLED: "true", LOG_BUCKET: self.log_bucket, LOG_PREFIX: self.log_prefix}
+        attributes = elb.attribute_list(self, ATTRIBUTES) + tag_list(logs)
         aws.elbv2.modify_load_balancer_attributes(LoadBalancerArn=arn, Attributes=attributes)
 
     @classmethod
@@ -113,19 +139,35 @@ class NetworkLoadBalancer(TaggedTask):
         wait_until(f"the network interfaces of {found.task.balancer_name} to go", released)
 
     def terraform(self) -> Resource:
+        logs = Block(enabled=True, bucket=self.log_bucket, prefix=self.log_prefix or None)
         body = {
             "name": self.balancer_name,
             "load_balancer_type": "network",
             "internal": self.scheme == "internal",
             "security_groups": self.security_groups,
             "enable_cross_zone_load_balancing": self.cross_zone,
-            "subnet_mapping": [Block(subnet_id=subnet) for subnet in self.subnets],
+            "subnet_mapping": [
+                Block(
+                    subnet_id=mapping["SubnetId"],
+                    allocation_id=mapping.get("AllocationId"),
+                    private_ipv4_address=mapping.get("PrivateIPv4Address"),
+                )
+                for mapping in self._mappings(self.subnets)
+            ],
+            "access_logs": logs if self.log_bucket else None,
             "tags": self.tags,
         }
         return Resource("aws_lb", self.name, body)
 
     def terraform_data(self) -> Resource:
         return data_source("aws_lb", self.name, {"name": self.balancer_name})
+
+
+def _addresses(item: Json) -> Iterator[dict[str, str]]:
+    for zone in item["AvailabilityZones"]:
+        for one in zone.get("LoadBalancerAddresses", ()):
+            if address := one.get("AllocationId") or one.get("PrivateIPv4Address"):
+                yield {"subnet": zone["SubnetId"], "address": address}
 
 
 def _attributes(item: Json) -> Attributes:
@@ -148,6 +190,8 @@ class NetworkLoadBalancerListener(Task):
     balancer: Annotated[str, KEY, RefTo(NetworkLoadBalancer), PARENT]
     port: Annotated[int, KEY]
     protocol: str = "TCP"
+    certificate: str = ""
+    ssl_policy: str = ""
     target_group: Annotated[str, RefTo(TargetGroup), IMMUTABLE]
     """A target group cannot be deleted while it is in use, so its listener goes first."""
 
@@ -159,10 +203,13 @@ class NetworkLoadBalancerListener(Task):
 
         for items in scope.each(listeners, scope.found(NetworkLoadBalancer)):
             for item in items:
+                tls = item if item["Protocol"] == "TLS" else {}
                 task = cls(
                     balancer=item["LoadBalancerArn"],
                     port=item["Port"],
                     protocol=item["Protocol"],
+                    certificate=(tls.get("Certificates") or [{}])[0].get("CertificateArn", ""),
+                    ssl_policy=tls.get("SslPolicy", ""),
                     target_group=item["DefaultActions"][0].get("TargetGroupArn", ""),
                 )
                 yield Found(task, item["ListenerArn"])
@@ -171,13 +218,17 @@ class NetworkLoadBalancerListener(Task):
         reply = aws.elbv2.create_listener(
             LoadBalancerArn=self.balancer,
             Port=self.port,
-            Protocol=self.protocol,
+            **self._protocol(),
             DefaultActions=[{"Type": "forward", "TargetGroupArn": self.target_group}],
         )
         return {"id": reply["Listeners"][0]["ListenerArn"]}
 
     def update(self, aws: Aws, found: Found[Self], changed: Set[str]) -> None:
-        aws.elbv2.modify_listener(ListenerArn=found.id, Protocol=self.protocol)
+        aws.elbv2.modify_listener(ListenerArn=found.id, **self._protocol())
+
+    def _protocol(self) -> Json:
+        tls = {"Certificates": [{"CertificateArn": self.certificate}], "SslPolicy": self.ssl_policy}
+        return {"Protocol": self.protocol, **(tls if self.certificate else {})}
 
     @classmethod
     def delete(cls, aws: Aws, found: Found[Self]) -> None:
@@ -188,6 +239,8 @@ class NetworkLoadBalancerListener(Task):
             "load_balancer_arn": self.balancer,
             "port": self.port,
             "protocol": self.protocol,
+            "certificate_arn": self.certificate or None,
+            "ssl_policy": self.ssl_policy or None,
             "default_action": Block(type="forward", target_group_arn=self.target_group),
         }
         balancer_and_port = self.key.partition("/")[2].replace(",", "-")

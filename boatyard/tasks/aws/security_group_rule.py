@@ -73,7 +73,11 @@ class SecurityGroupRule(Task):
 
     @classmethod
     def discover(cls, aws: Aws, scope: Scope) -> Iterator[Found[Self]]:
-        groups = [group.id for group in scope.found(SecurityGroup) if not group.task.shared]
+        groups = {group.id for group in scope.found(SecurityGroup) if not group.task.shared}
+        # Shared groups that get rules of ours, or that did before they left the spec.
+        groups.update(filter(None, map(scope.resolve, {r.group for r in scope.wanted(cls)})))
+        noted = (entry["group"] for entry in scope.remembered(cls))
+        groups.update(group for group in noted if group.startswith("sg-"))
         return cls.rules_of(aws, sorted(groups))
 
     @classmethod
