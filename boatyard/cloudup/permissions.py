@@ -52,6 +52,9 @@ class Needs:
         tasks = (node.task for node in self.graph if node.task.kind() == kind)
         return sorted({task.key_fields["name"] for task in tasks})
 
+    def own(self, kind: str) -> list[Task]:
+        return [n.task for n in self.graph if n.task.kind() == kind and not n.task.shared]
+
     def _pruned_kinds(self) -> set[type[Task]]:
         return {
             kind
@@ -116,7 +119,7 @@ def _policy(needs: Needs) -> dict[str, Any]:
         for call in sorted(calls)
     ]
     statements: dict[str, dict[str, Any]] = {}
-    for action, limit in [*limited, *_s3_actions(needs)]:
+    for action, limit in [*limited, *_s3_actions(needs), *_discovery_actions(needs)]:
         if limit["Resource"]:
             empty = {"Effect": "Allow", "Action": [], **limit}
             statement = statements.setdefault(json.dumps(limit), empty)
@@ -143,9 +146,15 @@ def _limit(call: str, needs: Needs, *, reads: bool) -> dict[str, Any]:
             return {"Resource": "*"}
         case "iam" if action == "CreateServiceLinkedRole":
             return where("StringEquals", "iam:AWSServiceName", SERVICE_LINKED)
+        case "iam" if action.endswith("OpenIDConnectProvider"):
+            hosts = (
+                task.content()["url"].partition("://")[2] for task in needs.own("IAMOIDCProvider")
+            )
+            return on(f"oidc-provider/{host}" for host in hosts)
         case "iam":
             roles = (f"role/{name}" for name in needs.names("IAMRole"))
-            profiles = (f"instance-profile/{name}" for name in needs.names("IAMInstanceProfile"))
+            own = (task.key_fields["name"] for task in needs.own("IAMInstanceProfile"))
+            profiles = (f"instance-profile/{name}" for name in own)
             return on([*roles, *profiles])
         case "route53":
             names = [name.lower().rstrip(".") for name in needs.names("DNSName")]
@@ -174,6 +183,15 @@ def _s3_actions(needs: Needs) -> Iterator[tuple[str, dict[str, Any]]]:
         if (base := needs.spec.config_base).startswith("s3://"):
             for action in sorted(S3_BUCKET_CREATION):
                 yield action, _buckets([base.removeprefix("s3://")])
+
+
+def _discovery_actions(needs: Needs) -> Iterator[tuple[str, dict[str, Any]]]:
+    paths = [t.key_fields["url"].removeprefix("s3://") for t in needs.own("DiscoveryDocument")]
+    writes = "" if needs.read_only else "PutObject PutObjectAcl DeleteObject"
+    for action in expand(f"s3:GetObject GetObjectAcl {writes}"):
+        yield action, {"Resource": [f"arn:*:s3:::{path}" for path in paths]}
+    for action in expand("s3:ListBucket GetBucketLocation GetBucketPolicyStatus"):
+        yield action, _buckets(paths)
 
 
 def _buckets(folders: Iterable[str]) -> dict[str, Any]:

@@ -3,12 +3,17 @@
 import base64
 
 
-def short_hash(text: str) -> str:
-    """Six characters of the text's 32-bit FNV-1a hash."""
+def fnv(text: str) -> int:
+    """The text's 32-bit FNV-1a hash."""
     value = 0x811C9DC5
     for byte in text.encode():
         value = ((value ^ byte) * 0x01000193) & 0xFFFFFFFF
-    return base64.b32hexencode(value.to_bytes(4, "big")).decode().lower()[:6]
+    return value
+
+
+def short_hash(text: str) -> str:
+    """Six characters of that hash."""
+    return base64.b32hexencode(fnv(text).to_bytes(4, "big")).decode().lower()[:6]
 
 
 def with_hash(name: str, limit: int) -> str:

@@ -1,37 +1,34 @@
 """An IAM role, its policies and an instance profile for each role of machine."""
 
-from boatyard.model.aws import common
+from boatyard.model.aws import common, roles
 from boatyard.model.aws.permissions import NEEDS
+from boatyard.model.aws.roles import MOST_POLICY_BYTES, policy_size
 from boatyard.model.aws.statements import Statement, document
 from boatyard.model.builder import Build
-from boatyard.spec.group import Role
+from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.problems import Problem, SpecError
 from boatyard.spec.spec import Spec
-from boatyard.tasks import values
-from boatyard.tasks.aws.dns import DNSZone
+from boatyard.tasks.aws.iam_attachment import IAMRolePolicyAttachment
 from boatyard.tasks.aws.iam_instance_profile import IAMInstanceProfile, IAMInstanceProfileRole
-from boatyard.tasks.aws.iam_role import IAMRole, IAMRolePolicy
-
-MOST_POLICY_BYTES = 10_240
-# As long as an account's number, and as a hosted zone's id.
-ANY_ACCOUNT_NUMBER, ANY_ZONE_ID = "0" * 12, "Z" * 32
+from boatyard.tasks.aws.iam_role import IAMRolePolicy
 
 
 def iam(b: Build) -> None:
     spec, at = b.spec, b.spec.cluster.at("iam")
     problems = []
-    for role in common.roles(spec):
-        name = common.iam_name(spec, role)
-        tags = common.tags(spec, name)
-        identity = b.add(IAMRole(name=name, trust_policy=document([_trust(spec)]), tags=tags), at)
-        profile = b.add(IAMInstanceProfile(name=name, role=identity.ref(), tags=tags), at)
+    for role in managed_roles(spec):
+        name, word = common.iam_name(spec, role), common.ROLE_WORDS[role]
+        identity = roles.add_role(b, name, _trust(spec), at, output=f"{word}s", tags={})
+        profile = IAMInstanceProfile(name=name, role=identity.ref(), tags=common.tags(spec, name))
+        b.add(profile, at)
         b.add(IAMInstanceProfileRole(profile=profile.ref(), role=identity.ref()), at)
-        b.output(f"{common.ROLE_WORDS[role]}s_role_arn", identity.ref("arn"))
-        b.output(f"{common.ROLE_WORDS[role]}s_role_name", identity.ref())
+        external = spec.cluster.external_policies.get(role, ())
+        listed_at = spec.cluster.at("external_policies", role)
+        roles.attach(b, identity, external, f"{word}-policyoverride", listed_at)
 
         needed = document(statement for needs in NEEDS[role] for statement in needs(b))
         own = b.add(IAMRolePolicy(role=identity.ref(), name=name, document=needed), at)
-        if (size := _size(own)) > MOST_POLICY_BYTES:
+        if (size := policy_size(own)) > MOST_POLICY_BYTES:
             too_much = (
                 f"the role {name} needs {size:,} bytes of policy, and IAM allows "
                 f"{MOST_POLICY_BYTES:,}; turn an add-on off, or shorten the cluster's name"
@@ -49,12 +46,35 @@ def iam(b: Build) -> None:
         raise SpecError(problems)
 
 
+def managed_roles(spec: Spec) -> list[Role]:
+    """All but those of which every group brings its own profile."""
+    theirs = {g.role for g in spec.groups} - {g.role for g in spec.groups if not g.iam.profile}
+    return [role for role in common.roles(spec) if role not in theirs]
+
+
+def instance_profile(b: Build, group: InstanceGroup) -> str:
+    """A reference to the profile of the group's instances."""
+    if not (name := group.iam.profile_name):
+        return IAMInstanceProfile.ref_to(common.iam_name(b.spec, group.role))
+    if name in (common.iam_name(b.spec, role) for role in Role):
+        fault = f"{name} is the name of a profile that boatyard makes; remove iam.profile"
+        raise SpecError([Problem(group.iam.at("profile"), fault)])
+    return b.add(IAMInstanceProfile(name=name, shared=True), group.iam.at("profile")).ref()
+
+
 def ready_keys(spec: Spec, role: Role) -> list[str]:
     """The tasks that must be done before a machine of this role starts."""
+    if role not in managed_roles(spec):
+        return []
     name = common.iam_name(spec, role)
     policies = [name, _additional(name)] if spec.cluster.additional_policies.get(role) else [name]
     link = IAMInstanceProfileRole.key_for(name)
-    return [link, *(IAMRolePolicy.key_for(name, policy) for policy in policies)]
+    external = spec.cluster.external_policies.get(role, ())
+    return [
+        link,
+        *(IAMRolePolicy.key_for(name, policy) for policy in policies),
+        *(IAMRolePolicyAttachment.key_for(name, arn) for arn in external),
+    ]
 
 
 def _additional(name: str) -> str:
@@ -68,20 +88,11 @@ def _trust(spec: Spec) -> Statement:
 
 
 def _too_long(own: IAMRolePolicy, additional: IAMRolePolicy) -> str | None:
-    room, size = MOST_POLICY_BYTES - _size(own), _size(additional)
+    room, size = MOST_POLICY_BYTES - policy_size(own), policy_size(additional)
     if size <= room:
         return None
     return (
         f"these statements come to {size:,} bytes, and the role {own.name} has room for {room:,}: "
         f"IAM allows a role {MOST_POLICY_BYTES:,} bytes of inline policies. "
-        "Shorten them, or attach a managed policy to the role"
+        "Shorten them, or attach a managed policy to the role with externalPolicies"
     )
-
-
-def _size(policy: IAMRolePolicy) -> int:
-    """Of the text that is sent, which has no white space between its values."""
-    filled = values.resolve(
-        policy.document,
-        lambda ref: ANY_ZONE_ID if ref.key.startswith(DNSZone.kind()) else ANY_ACCOUNT_NUMBER,
-    )
-    return len(values.spell(filled).encode())

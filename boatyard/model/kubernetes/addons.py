@@ -8,6 +8,7 @@ from boatyard.model.kubernetes import addons_aws as aws
 from boatyard.model.kubernetes import addons_gce as gce
 from boatyard.model.kubernetes import addons_network as network
 from boatyard.model.kubernetes import addons_optional as optional
+from boatyard.model.kubernetes import addons_roles as roles
 from boatyard.model.kubernetes import ingress_nginx
 from boatyard.model.kubernetes.addons_common import SYSTEM, Addon, Chart, Object, Values
 from boatyard.spec.spec import Spec
@@ -29,6 +30,7 @@ ADDONS = (
     optional.EXTERNAL_DNS,
     optional.CERT_MANAGER,
     aws.LOAD_BALANCER_CONTROLLER,
+    roles.POD_IDENTITY_WEBHOOK,
 )
 
 
@@ -50,7 +52,8 @@ def objects(spec: Spec, owner: Owner) -> list[Object]:
 def aws_statements(spec: Spec) -> list[Statement]:
     """What the add-ons need of the control plane's role, joined to save its few bytes."""
     joined: dict[str, Statement] = {}
-    for statement in (each for addon in enabled(spec) for need in addon.aws for each in need(spec)):
+    roleless = (addon for addon in enabled(spec) if not roles.own_statements(addon, spec))
+    for statement in (each for addon in roleless for need in addon.aws for each in need(spec)):
         same = joined.setdefault(spell({**statement, "Action": None}), statement)
         same["Action"] = sorted({*same["Action"], *statement["Action"]})
     return list(joined.values())
@@ -66,7 +69,7 @@ def _objects_of(addon: Addon, spec: Spec) -> Iterator[Object]:
         yield {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": addon.namespace}}
     if addon.chart:
         yield _release(addon, addon.chart, spec)
-    yield from addon.objects(spec)
+    yield from roles.amended(addon, spec, addon.objects(spec))
 
 
 def _release(addon: Addon, chart: Chart, spec: Spec) -> Object:
@@ -80,7 +83,7 @@ def _release(addon: Addon, chart: Chart, spec: Spec) -> Object:
             "repository": chart.repository,
             "chart": chart.name,
             "version": chart.version,
-            "values": _nested(addon.values(spec) | passed),
+            "values": _nested(roles.with_role(addon, spec, addon.values(spec) | passed)),
         },
     }
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from boatyard.model.kubernetes import kubeadm_nodes
+from boatyard.model.kubernetes import issuer, kubeadm_nodes
 from boatyard.model.kubernetes.kubeadm_settings import Settings, settings_of
 from boatyard.node.facts import API_PORT, PATCHES
 from boatyard.spec import scheduler
@@ -134,7 +134,7 @@ def _cluster(spec: Spec) -> dict[str, Any]:
 
 def _pods(spec: Spec) -> dict[str, Settings]:
     cluster = spec.cluster
-    server = settings_of("kubeAPIServer", given(cluster.kube_api_server))
+    server = settings_of("kubeAPIServer", issuer.api_server_fields(spec))
     overrides = [
         f"{_OVERRIDES[name]}#https://127.0.0.1:{client}"
         for name, (client, _, _) in list(etcd_ports(spec).items())[1:]

@@ -32,9 +32,12 @@ class IAMInstanceProfile(TaggedTask):
     @classmethod
     def discover(cls, aws: Aws, scope: Scope) -> Iterator[Found[Self]]:
         wanted = wanted_names(scope, cls)
+        shared = {task.name for task in scope.wanted(cls) if task.shared}
 
         def read(item: Json) -> Found[Self]:
             name = item["InstanceProfileName"]
+            if name in shared:
+                return Found(cls(name=name, shared=True), name, None, {"arn": item["Arn"]})
             listed = aws.iam.all("list_instance_profile_tags", "Tags", InstanceProfileName=name)
             tags = tag_map(listed)
             role = next((role["RoleName"] for role in item["Roles"]), None)
@@ -69,6 +72,9 @@ class IAMInstanceProfile(TaggedTask):
         if role := found.task.role:
             aws.iam.remove_role_from_instance_profile(InstanceProfileName=found.id, RoleName=role)
         aws.iam.delete_instance_profile(InstanceProfileName=found.id)
+
+    def hint_if_missing(self) -> str:
+        return "Check iam.profile, and the account." if self.shared else ""
 
     def terraform(self) -> Resource:
         body = {"name": self.name, "role": self.role, "tags": self.tags}

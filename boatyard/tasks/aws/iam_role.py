@@ -23,18 +23,21 @@ def named_after(owner: Owner, name: str) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class IAMRole(TaggedTask):
-    """An identity that machines take on. Its id is its name."""
+    """An identity that machines or pods take on. Its id is its name."""
 
     phase = Phase.SECURITY
-    reads = "iam:ListRoles ListRoleTags"
+    reads = "iam:ListRoles GetRole"
     writes = """
         iam:CreateRole DeleteRole TagRole UntagRole UpdateAssumeRolePolicy UpdateRoleDescription
         ListInstanceProfilesForRole RemoveRoleFromInstanceProfile ListAttachedRolePolicies
         DetachRolePolicy ListRolePolicies DeleteRolePolicy
+        PutRolePermissionsBoundary DeleteRolePermissionsBoundary
     """
 
     trust_policy: Annotated[Mapping[str, Any], POLICY]
     description: str | None = None
+    permissions_boundary: str | None = None
+    """A policy's ARN, or "" for none."""
 
     def with_mark(self, owner: Owner) -> Self:
         return dataclasses.replace(super().with_mark(owner), description=owner_description(owner))
@@ -48,12 +51,15 @@ class IAMRole(TaggedTask):
 
         def read(item: Json) -> Found[Self]:
             name = item["RoleName"]
-            tags = tag_map(aws.iam.all("list_role_tags", "Tags", RoleName=name))
+            # The listing has neither the tags nor the boundary.
+            role = aws.iam.get_role(RoleName=name)["Role"]
+            tags, boundary = tag_map(role.get("Tags")), role.get("PermissionsBoundary", {})
             task = cls(
                 name=name,
                 tags=tags,
                 trust_policy=item["AssumeRolePolicyDocument"],
                 description=item.get("Description", ""),
+                permissions_boundary=boundary.get("PermissionsBoundaryArn", ""),
             )
             return Found(task, name, tags.get(OWNER_TAG), {"arn": item["Arn"]})
 
@@ -74,6 +80,7 @@ class IAMRole(TaggedTask):
             RoleName=self.name,
             AssumeRolePolicyDocument=spell(self.trust_policy),
             Description=self.description,
+            PermissionsBoundary=self.permissions_boundary or None,
             Tags=tag_list(self.tags),
         )
         return {"id": self.name, "arn": reply["Role"]["Arn"]}
@@ -87,6 +94,11 @@ class IAMRole(TaggedTask):
         if "trust_policy" in changed:
             document = spell(self.trust_policy)
             aws.iam.update_assume_role_policy(RoleName=self.name, PolicyDocument=document)
+        if "permissions_boundary" in changed:
+            if arn := self.permissions_boundary:
+                aws.iam.put_role_permissions_boundary(RoleName=self.name, PermissionsBoundary=arn)
+            else:
+                aws.iam.delete_role_permissions_boundary(RoleName=self.name)
         if "description" in changed:
             aws.iam.update_role_description(RoleName=self.name, Description=self.description)
 
@@ -111,6 +123,7 @@ class IAMRole(TaggedTask):
         body = {
             "name": self.name,
             "description": self.description,
+            "permissions_boundary": self.permissions_boundary or None,
             "assume_role_policy": Call("jsonencode", self.trust_policy),
             "tags": self.tags,
         }

@@ -10,6 +10,7 @@ from boatyard.sandbox.aws.corrections import (  # noqa: F401
     listings,
     load_balancers,
     network,
+    oidc,
     route53,
     security_groups,
     tags,

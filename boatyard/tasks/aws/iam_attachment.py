@@ -1,0 +1,49 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+from boatyard.clouds.aws import Aws
+from boatyard.tasks.aws.iam_role import IAMRole
+from boatyard.tasks.lifecycle import Phase
+from boatyard.tasks.rules import KEY, PARENT, UNCOMPARED, RefTo
+from boatyard.tasks.task import Attributes, Found, Scope, Task, named
+from boatyard.tasks.terraform import Resource
+
+
+@dataclass(frozen=True, kw_only=True)
+class IAMRolePolicyAttachment(Task):
+    """Someone's managed policy, on a role of ours."""
+
+    phase = Phase.SECURITY
+    marked = False
+    reads = "iam:ListAttachedRolePolicies"
+    writes = "iam:AttachRolePolicy DetachRolePolicy"
+
+    role: Annotated[str, KEY, RefTo(IAMRole), PARENT]
+    policy: Annotated[str, KEY]
+    name: Annotated[str, UNCOMPARED] = ""
+    """In Terraform."""
+
+    @classmethod
+    def discover(cls, aws: Aws, scope: Scope) -> Iterator[Found[Self]]:
+        def read(role: str) -> list[Found[Self]]:
+            listed = aws.iam.all("list_attached_role_policies", "AttachedPolicies", RoleName=role)
+            arns = (item["PolicyArn"] for item in listed)
+            return [Found(cls(role=role, policy=arn), f"{role}/{arn}") for arn in arns]
+
+        ours = [*(named(task.key_fields) for task in scope.wanted(cls)), *scope.remembered(cls)]
+        roles = {fields["role"] for fields in ours} & {role.id for role in scope.found(IAMRole)}
+        for attached in scope.each(read, sorted(roles)):
+            yield from attached
+
+    def create(self, aws: Aws) -> Attributes:
+        aws.iam.attach_role_policy(RoleName=self.role, PolicyArn=self.policy)
+        return {"id": f"{self.role}/{self.policy}"}
+
+    @classmethod
+    def delete(cls, aws: Aws, found: Found[Self]) -> None:
+        aws.iam.detach_role_policy(RoleName=found.task.role, PolicyArn=found.task.policy)
+
+    def terraform(self) -> Resource:
+        body = {"role": self.role, "policy_arn": self.policy}
+        return Resource("aws_iam_role_policy_attachment", self.name, body)
