@@ -39,6 +39,9 @@ def cluster_of(documents):
 def prepare(server, documents):
     """The spec's text. `server` is the local cloud that the spec is for."""
     cluster = cluster_of(documents)
+    name = next(each["metadata"]["name"] for each in documents if each["kind"] == "Cluster")
+    if "dnsZone" in cluster and not f".{name}".endswith(f".{cluster['dnsZone']}"):
+        cluster["dnsZone"] = name  # No zone takes a record outside its own name.
     maker = {"aws": OnAws, "gce": OnGoogle}[cluster["cloudProvider"]](server, cluster)
     made = {}
 
