@@ -34,7 +34,7 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 golden: $(INSTALLED)
-	UPDATE_GOLDEN=1 $(BIN)/pytest tests/integration/test_golden.py
+	UPDATE_GOLDEN=1 $(BIN)/pytest tests/integration/test_golden.py tests/unit/test_compatibility.py
 
 tools:
 	PYTHON=$(PYTHON) .ci/tools

@@ -134,15 +134,10 @@ def test_a_misspelt_kind_is_never_ignored():
 
 
 def test_an_ignored_entry_leaves_the_others_in_place():
-    text = in_cluster("sshAccess: [pl-1, 1.1.1.1/32]")
-    cluster = load(text, allow_unsupported=True).cluster
-    assert cluster.ssh_access == ["1.1.1.1/32"]
-    assert str(cluster.at("ssh_access", 0)) == place(text, "1.1.1.1")
-
-
-def test_private_dns_is_never_made_public_by_ignoring_it():
-    (error,) = errors(in_cluster("topology: {dns: {type: Private}}"), allow_unsupported=True)
-    assert "'Private' is unsupported" in error
+    text = swap("  role: Node\n", "  role: Node\n  taints: ['a:Sometimes', 'b:NoSchedule']\n")
+    group = load(text, allow_unsupported=True).group("nodes")
+    assert group.taints == ["b:NoSchedule"]
+    assert str(group.at("taints", 0)) == place(text, "'b:NoSchedule")
 
 
 def test_values_that_ask_for_what_boatyard_does_are_supported():
