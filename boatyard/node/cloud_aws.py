@@ -24,7 +24,7 @@ class Aws(Cloud):
 
     def identity(self) -> Identity:
         zone = stub.metadata("aws", "placement/availability-zone")
-        address = stub.metadata("aws", "local-ipv4")
+        address = stub.metadata("aws", "ipv6" if self.settings.get("ipv6") else "local-ipv4")
         return Identity(self.instance, address, f"aws:///{zone}/{self.instance}", zone)
 
     def write(self, path: str, data: bytes) -> None:
@@ -122,7 +122,7 @@ def network_unit(mac: str, address: str, cidr: str) -> str:
     Only the main table's specific routes outside the subnet, which lead to pods, come before them.
     """
     subnet = ipaddress.ip_network(cidr)
-    rule = f"[RoutingPolicyRule]\nFrom={address}/32"
+    rule = f"[RoutingPolicyRule]\nFrom={address}/{subnet.max_prefixlen}"
     sections = [
         f"[Match]\nMACAddress={mac}",
         "[Link]\nMTUBytes=9001\nRequiredForOnline=no",
@@ -133,6 +133,9 @@ def network_unit(mac: str, address: str, cidr: str) -> str:
         f"{rule}\nTable=main\nSuppressPrefixLength=0\nPriority=1001",
         f"{rule}\nTable={ROUTE_TABLE}\nPriority=1002",
     ]
+    if subnet.version == 6:
+        # The router's advertisement would add a default route to the main table.
+        sections.append("[Network]\nIPv6AcceptRA=no")
     return "\n\n".join(sections) + "\n"
 
 

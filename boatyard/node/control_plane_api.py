@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from datetime import datetime, timezone
 from typing import Any
 
-from boatyard.node import system
+from boatyard.node import facts, system
 
 KUBECONFIG = "/etc/kubernetes/super-admin.conf"
 LEASE_SECONDS = 15 * 60
@@ -16,7 +16,7 @@ def kubectl(address: str, *arguments: str, input: str | None = None) -> str:
     return system.run(
         "kubectl",
         f"--kubeconfig={KUBECONFIG}",
-        f"--server=https://{address}:443",
+        f"--server={facts.url(address, facts.API_PORT)}",
         "--request-timeout=30s",
         *arguments,
         input=input,

@@ -9,7 +9,7 @@ from http.client import HTTPException, HTTPSConnection
 from pathlib import Path
 from typing import Any
 
-from boatyard.node import system
+from boatyard.node import facts, system
 from boatyard.node.control_plane_member import PKI, Member, kubeadm
 from boatyard.node.facts import initial_cluster
 
@@ -34,7 +34,7 @@ def mount_volumes(member: Member) -> None:
 
 
 def peer_url(member: Member, etcd: Etcd) -> str:
-    return f"https://{member.address}:{etcd['peerPort']}"
+    return facts.url(member.address, etcd["peerPort"])
 
 
 def members_by_peers(member: Member, etcd: Etcd) -> list[dict[str, Any]] | None:
@@ -115,7 +115,7 @@ def run_tool(etcd: Etcd, tool: str, *arguments: str) -> str:
 
 def static_pod(member: Member, etcd: Etcd, joining: dict[str, str]) -> dict[str, Any]:
     """For every cluster but main, which is kubeadm's. All use main's certificates."""
-    client_url = f"https://{member.address}:{etcd['clientPort']}"
+    client_url = facts.url(member.address, etcd["clientPort"])
     flags = {
         "name": etcd["member"],
         "data-dir": etcd["dataDir"],

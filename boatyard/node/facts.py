@@ -85,7 +85,7 @@ def complete_api_server(
     server["certSANs"] = sorted({*server["certSANs"], *facts.names})
 
     def urls(port: int) -> list[str]:
-        return [f"https://{address}:{port}" for address in sorted(facts.member_addresses.values())]
+        return [url(address, port) for address in sorted(facts.member_addresses.values())]
 
     cluster["etcd"]["external"]["endpoints"] = urls(settings["etcdPort"])
     overrides = [f"{what}#{';'.join(urls(port))}" for what, port in settings["overrides"].items()]
@@ -94,9 +94,13 @@ def complete_api_server(
     return [init, cluster]
 
 
+def url(address: str, port: int) -> str:
+    return f"https://[{address}]:{port}" if ":" in address else f"https://{address}:{port}"
+
+
 def initial_cluster(etcd: Mapping[str, Any], facts: Facts) -> str:
     return ",".join(
-        f"{member}=https://{facts.member_addresses[group]}:{etcd['peerPort']}"
+        f"{member}={url(facts.member_addresses[group], etcd['peerPort'])}"
         for member, group in sorted(etcd["members"].items())
     )
 

@@ -11,7 +11,7 @@ from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 from boatyard.node import control_plane_api as api
-from boatyard.node import etcd, layout, system
+from boatyard.node import etcd, facts, layout, system
 from boatyard.node.control_plane_member import MANIFESTS, Member
 from boatyard.node.etcd import Etcd
 from boatyard.node.facts import API_PORT, initial_cluster
@@ -46,16 +46,18 @@ def take_those_due(member: Member) -> None:
         return
     with api.turn(member.address, "snapshots") as mine:
         for cluster in filter(is_due, member.etcds if mine else ()):
-            member.cloud.write(_path(cluster, now.strftime(STAMP)), _take(cluster))
+            member.cloud.write(_path(cluster, now.strftime(STAMP)), _take(member, cluster))
             for stamp in expired(stamps(member, cluster), now, cluster["snapshotDays"]):
                 member.cloud.delete(_path(cluster, stamp))
 
 
-def _take(cluster: Etcd) -> bytes:
+def _take(member: Member, cluster: Etcd) -> bytes:
     # One fixed name, so that a run that is killed leaves nothing to pile up.
     file, packed = etcd.mount_point(cluster) / "snapshot.db", io.BytesIO()
     try:
-        endpoint = f"https://127.0.0.1:{cluster['clientPort']}"
+        # With an IPv6 address, kubeadm's etcd does not listen on 127.0.0.1.
+        local = member.address if ":" in member.address else "127.0.0.1"
+        endpoint = facts.url(local, cluster["clientPort"])
         etcd.etcdctl(cluster, endpoint, "snapshot", "save", str(file))
         with file.open("rb") as source, gzip.open(packed, "wb", compresslevel=3) as target:
             shutil.copyfileobj(source, target)

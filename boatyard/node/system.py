@@ -91,7 +91,7 @@ def wait_for(what: str, check: Callable[[], T | None], seconds: float = 600) -> 
 
 def wait_for_address(address: str) -> None:
     def is_local() -> bool:
-        with socket.socket() as probe:
+        with socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET) as probe:
             try:
                 probe.bind((address, 0))
             except OSError:

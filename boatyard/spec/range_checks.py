@@ -104,6 +104,8 @@ def _ipv6(cluster: Cluster) -> Faults:
                 second.at("ipv6_cidr"),
                 f"{second.ipv6_cidr} overlaps {first.ipv6_cidr} of subnet {first.name!r}; move one",
             )
+    if cluster.is_ipv6 and not cluster.api.load_balancer and cluster.api.sound("load_balancer"):
+        yield cluster.at("api"), "an IPv6 cluster needs a load balancer; add api.loadBalancer"
     networking = cluster.networking
     if cluster.is_ipv6 and (
         networking.flannel or (networking.cilium and networking.cilium.ipam == "eni")

@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from boatyard.model.aws import common
+from boatyard.model.aws import common, ipv6
 from boatyard.model.builder import Build
 from boatyard.spec.cluster import (
     CLIENT_CERTIFICATE_PORT,
@@ -91,6 +91,9 @@ def _balancer(b: Build, settings: LoadBalancer) -> NetworkLoadBalancer:
             for subnet, choice in chosen.items()
             if (address := choice.allocation_id or choice.private_ipv4_address)
         ),
+        dual_stack=ipv6.in_all(spec, (spec.subnet(choice.name) for choice in settings.subnets))
+        if chosen
+        else plain.dual_stack,
         cross_zone=settings.cross_zone_load_balancing,
         log_bucket=log.bucket if log else "",
         log_prefix=log.bucket_prefix if log else "",
@@ -112,6 +115,7 @@ def load_balancer(
         scheme="internet-facing" if public else "internal",
         subnets=tuple(common.subnet(spec, subnet.name) for subnet in _subnets(spec, public)),
         security_groups=security_groups,
+        dual_stack=ipv6.in_all(spec, _subnets(spec, public)),
         after=(InternetGateway.key_for(spec.name),) if needs_our_gateway else (),
     )
 
@@ -125,8 +129,8 @@ def _subnets(spec: Spec, public: bool) -> list[SubnetSpec]:
     def rank(subnet: SubnetSpec) -> tuple[int, str]:
         return -((subnet.name in control_plane) + (subnet.type is SubnetType.UTILITY)), subnet.name
 
-    subnets = spec.cluster.subnets
-    fitting = [subnet for subnet in subnets if (subnet.type is not SubnetType.PRIVATE) == public]
+    subnets = [subnet for subnet in spec.cluster.subnets if not subnet.is_ipv6_only]
+    fitting = [subnet for subnet in subnets if subnet.is_private != public]
     by_zone: dict[str, SubnetSpec] = {}
     # An internal balancer works in a public subnet too, where there is no private one.
     for subnet in sorted(fitting or subnets, key=rank):

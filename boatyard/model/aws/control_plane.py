@@ -38,12 +38,16 @@ def publish(b: Build) -> list[str]:
 def _member(b: Build, group: InstanceGroup) -> dict[str, Any]:
     spec, name = b.spec, common.group_name(b.spec, group)
     subnet = spec.subnet(min(group.subnets))
+    # Or the VPC plugin would give pods addresses on it.
+    unmanaged = (
+        {"node.k8s.amazonaws.com/no_manage": "true"} if spec.cluster.networking.amazonvpc else {}
+    )
     interface = NetworkInterface(
         name=name,
         subnet=common.subnet(spec, subnet.name),
         security_groups=tuple(common.security_groups_of(b, group)),
         ipv6=spec.cluster.is_ipv6 or None,
-        tags={**common.tags(spec, name), **common.role_tags(group.role)},
+        tags={**common.tags(spec, name), **common.role_tags(group.role), **unmanaged},
     )
     b.add(interface, group.at())
     subnet_name = common.subnet_name(spec, subnet)

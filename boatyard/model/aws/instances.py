@@ -5,7 +5,7 @@ import hashlib
 import re
 from collections.abc import Iterator
 
-from boatyard.model.aws import common, control_plane, iam, routing
+from boatyard.model.aws import common, control_plane, iam, ipv6, routing
 from boatyard.model.aws.scaling import equipped, scaled
 from boatyard.model.builder import Build
 from boatyard.model.kubernetes.boot import boot_of
@@ -86,6 +86,8 @@ def _launch_template(b: Build, group: InstanceGroup, ssh_key: str) -> LaunchTemp
         root_volume_encrypted=group.root_volume_encryption,
         security_groups=tuple(common.security_groups_of(b, group)),
         public_ip=group.associate_public_ip,
+        ipv6_addresses=int(ipv6.on_instances(b.spec, group)),
+        http_ipv6=ipv6.on_instances(b.spec, group),
         instance_profile=iam.instance_profile(b, group),
         ssh_key=ssh_key,
         http_tokens=group.instance_metadata.http_tokens,

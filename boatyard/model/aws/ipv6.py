@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from boatyard.model.aws import common
 from boatyard.model.builder import Build
 from boatyard.spec.cluster import Subnet, SubnetType
+from boatyard.spec.group import InstanceGroup
 from boatyard.spec.spec import Spec
 from boatyard.tasks.aws.egress_only_gateway import (
     AttachedEgressOnlyGateway,
@@ -26,6 +27,10 @@ def subnet_range(spec: Spec, subnet: Subnet) -> str | None:
 def in_all(spec: Spec, subnets: Iterable[Subnet]) -> bool:
     """Whether each subnet has IPv6. An IPv6 cluster's shared subnets need not say so."""
     return all(subnet.ipv6_cidr or (subnet.id and spec.cluster.is_ipv6) for subnet in subnets)
+
+
+def on_instances(spec: Spec, group: InstanceGroup) -> bool:
+    return in_all(spec, map(spec.subnet, group.subnets))
 
 
 def has_zonal_table(spec: Spec, subnet: Subnet) -> bool:

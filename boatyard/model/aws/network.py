@@ -7,6 +7,7 @@ from boatyard.model.builder import Build
 from boatyard.spec.cluster import Subnet as SubnetSpec
 from boatyard.spec.cluster import SubnetType
 from boatyard.spec.group import Role
+from boatyard.spec.group_addons import is_karpenters
 from boatyard.spec.spec import Spec
 from boatyard.tasks.aws.dhcp_options import DHCPOptions, VPCDHCPOptionsAssociation
 from boatyard.tasks.aws.subnet import Subnet
@@ -97,7 +98,12 @@ def _shared_subnet(b: Build, subnet: SubnetSpec) -> None:
     name = common.subnet_name(spec, subnet)
     shared = b.add(
         Subnet(
-            name=name, vpc=common.vpc(spec), zone=subnet.zone or None, cidr=subnet.cidr, shared=True
+            name=name,
+            vpc=common.vpc(spec),
+            zone=subnet.zone or None,
+            cidr=subnet.cidr,
+            ipv6_cidr=ipv6.subnet_range(spec, subnet),
+            shared=True,
         ),
         at,
     )
@@ -112,6 +118,15 @@ def _shared_subnet(b: Build, subnet: SubnetSpec) -> None:
 
 
 def _roles(spec: Spec, subnet: SubnetSpec) -> dict[str, str]:
+    """Also the tags by which a user's own Karpenter objects can pick a group's subnets."""
+    return _balancer_roles(spec, subnet) | {
+        f"kops.k8s.io/instance-group/{group.name}": "true"
+        for group in spec.groups
+        if is_karpenters(group) and subnet.name in group.subnets
+    }
+
+
+def _balancer_roles(spec: Spec, subnet: SubnetSpec) -> dict[str, str]:
     """The tags by which Kubernetes picks subnets for its load balancers."""
     public, internal = {"kubernetes.io/role/elb": "1"}, {"kubernetes.io/role/internal-elb": "1"}
     if subnet.type is SubnetType.PRIVATE:

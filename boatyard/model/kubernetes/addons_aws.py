@@ -11,6 +11,7 @@ from boatyard.model.kubernetes.addons_common import (
     Chart,
     Object,
     Values,
+    config_map,
     controller_flags,
     for_kubernetes,
     host_network,
@@ -30,18 +31,32 @@ CONTROLLER_IMAGES = {
     35: "v1.35.2",
     36: "v1.36.1",
 }
+CLOUD_CONFIG = "aws-cloud-config"
 HANDLER = "aws-node-termination-handler"
 BALANCERS = "aws-load-balancer-controller"
 
 
 def _cloud_controller(spec: Spec) -> Values:
+    values: Values = {"args": controller_flags(spec)}
+    if spec.cluster.is_ipv6:
+        values = {
+            "args": [*controller_flags(spec), f"--cloud-config=/etc/{CLOUD_CONFIG}/cloud.conf"],
+            "extraVolumes": [{"name": CLOUD_CONFIG, "configMap": {"name": CLOUD_CONFIG}}],
+            "extraVolumeMounts": [{"name": CLOUD_CONFIG, "mountPath": f"/etc/{CLOUD_CONFIG}"}],
+        }
     return {
-        "args": controller_flags(spec),
+        **values,
         "env": LOCAL_API,
         "image.tag": for_kubernetes(spec, CONTROLLER_IMAGES),
         "hostNetworking": True,
         **on_control_plane(taints=BARE_NODE_TAINTS),
     }
+
+
+def _cloud_config(spec: Spec) -> list[Object]:
+    """Without it, the controller gives nodes only their IPv4 addresses."""
+    settings = {"cloud.conf": "[Global]\nNodeIPFamilies=ipv6\nNodeIPFamilies=ipv4\n"}
+    return [config_map(CLOUD_CONFIG, settings)] if spec.cluster.is_ipv6 else []
 
 
 def _ebs(spec: Spec) -> Values:
@@ -50,6 +65,7 @@ def _ebs(spec: Spec) -> Values:
         "controller.k8sTagClusterId": spec.name,
         "controller.extraVolumeTags": spec.cluster.cloud_labels or None,
         "controller.replicaCount": replicas(spec),
+        "sidecars.snapshotter.forceEnable": spec.cluster.snapshot_controller.enabled or None,
         "controller.updateStrategy": STOP_FIRST,
         **on_control_plane("controller."),
     }
@@ -112,6 +128,7 @@ CLOUD_CONTROLLER = Addon(
     ),
     service_account="cloud-controller-manager",
     values=_cloud_controller,
+    objects=_cloud_config,
     aws=[iam.cloud_controller, iam.service_load_balancers],
 )
 DISKS = Addon(

@@ -30,6 +30,14 @@ def _cilium(spec: Spec) -> Values:
         values["k8sServiceHost"] = "auto"
     else:
         values["cni.chainingMode"] = "portmap"  # or host ports would not work
+    if spec.cluster.is_ipv6:
+        values |= {
+            "ipv4.enabled": False,
+            "ipv6.enabled": True,
+            "enableIPv4Masquerade": False,
+            "enableIPv6Masquerade": not cilium.disable_masquerade,
+            "underlayProtocol": "ipv6",
+        }
     if cilium.ipam == "eni":
         values |= {
             "eni.enabled": True,
@@ -47,6 +55,9 @@ def _calico(spec: Spec) -> Values:
         "installation.cni.type": "Calico",
         "installation.calicoNetwork.bgp": "Disabled",
         "installation.calicoNetwork.ipPools": [pool],
+        "installation.calicoNetwork.nodeAddressAutodetectionV6": (
+            {"kubernetes": "NodeInternalIP"} if spec.cluster.is_ipv6 else None
+        ),
         "apiServer.enabled": False,
         "goldmane.enabled": False,
         "whisker.enabled": False,

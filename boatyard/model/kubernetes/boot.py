@@ -67,6 +67,7 @@ def boot_of(b: Build, group: InstanceGroup) -> Boot:
         "bucket": bucket,
         "prefix": prefix,
         "group": group.name,
+        **({"ipv6": True} if spec.cluster.is_ipv6 else {}),
         "objects": named,
         "digests": dict(_digests(config)),
     }

@@ -5,7 +5,9 @@ import re
 from typing import Any
 
 from boatyard.model.kubernetes import containerd
+from boatyard.node.packages import NVIDIA_TOOLKIT
 from boatyard.spec.group import InstanceGroup
+from boatyard.spec.group_addons import nvidia
 from boatyard.spec.host import ExecContainer, FileAsset, Hook, unit_name
 from boatyard.spec.scaling_checks import warm_pool_of
 from boatyard.spec.spec import Spec
@@ -37,6 +39,9 @@ _HOST_FOLDERS = {"/": "/rootfs", "/var/run/dbus": "/var/run/dbus", "/run/systemd
 
 def settings(spec: Spec, group: InstanceGroup) -> dict[str, Any]:
     """Where the cluster and the group name the same thing, the group's comes last and wins."""
+    # The add-ons import the clouds' builders, which import this module.
+    from boatyard.model.kubernetes import addons_routed, authenticator
+
     cluster = spec.cluster
 
     def applies(item: FileAsset | Hook) -> bool:
@@ -49,11 +54,16 @@ def settings(spec: Spec, group: InstanceGroup) -> dict[str, Any]:
         unit_name(hook.name or f"boatyard-hook-{number}"): hook
         for number, hook in enumerate(filter(applies, cluster.hooks + group.hooks))
     }
-    packages = {name.partition("=")[0]: name for name in cluster.packages + group.packages}
+    for files, units in (addons_routed.on_host(spec), authenticator.on_host(spec, group)):
+        assets = {file.destination: file for file in files} | assets
+        hooks = {unit_name(unit.name): unit for unit in units} | hooks
+    gpu = nvidia(cluster, group)
+    wanted = [*([gpu.package, NVIDIA_TOOLKIT] if gpu else []), *cluster.packages, *group.packages]
+    packages = {name.partition("=")[0]: name for name in wanted}
     if group.volume_mounts:
         packages = {name: name for name in _MOUNT_TOOLS} | packages
     return {
-        "containerd": containerd.settings(cluster.containerd, group.containerd),
+        "containerd": containerd.settings(cluster.containerd, group.containerd, bool(gpu)),
         "packages": sorted(packages.values()),
         "sysctlParameters": [
             *SYSCTLS,

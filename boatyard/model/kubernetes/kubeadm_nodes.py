@@ -4,12 +4,13 @@ from ipaddress import ip_network
 from typing import Any
 
 from boatyard.model.builder import Build
-from boatyard.model.kubernetes import objects
+from boatyard.model.kubernetes import host, objects
 from boatyard.model.kubernetes.kubeadm_settings import Settings, settings_of
 from boatyard.node import layout
 from boatyard.spec.component_table import given
 from boatyard.spec.components import Kubelet
 from boatyard.spec.group import InstanceGroup, Role
+from boatyard.spec.group_addons import is_karpenters
 from boatyard.spec.spec import Spec
 
 CONTAINERD = "unix:///run/containerd/containerd.sock"
@@ -51,16 +52,21 @@ def kubelet(spec: Spec, group: InstanceGroup) -> Settings:
         "rotateCertificates": True,
         "staticPodPath": "/etc/kubernetes/manifests",
     }
+    if spec.cluster.is_ipv6:
+        file["resolvConf"] = host.IPV6_RESOLVER.destination
     return settings_of("kubelet", given(*_layers(spec, group)), file)
 
 
 def registration(spec: Spec, group: InstanceGroup) -> dict[str, Any]:
     settings = kubelet(spec, group)
     settings.flags["cloud-provider"] = "external"
-    labels = [f"{k}={v}" for k, v in sorted(_labels(spec, group).items()) if _self_given(k)]
+    labels = [f"{k}={v}" for k, v in kubelet_labels(spec, group).items()]
     if labels:
         settings.flags["node-labels"] = ",".join(labels)
-    taints = _taints(spec, group)
+    taints = taints_of(spec, group)
+    if is_karpenters(group):
+        # Karpenter lifts it once the node has its pool's labels.
+        taints.append({"key": "karpenter.sh/unregistered", "value": "", "effect": "NoExecute"})
     if group.role is Role.CONTROL_PLANE:
         # kubeadm taints such a node only after it has registered, when pods may be on it.
         settings.flags["register-with-taints"] = ",".join(
@@ -87,6 +93,10 @@ def _labels(spec: Spec, group: InstanceGroup) -> dict[str, str]:
     return role_labels(spec, group) | inherited | group.node_labels
 
 
+def kubelet_labels(spec: Spec, group: InstanceGroup) -> dict[str, str]:
+    return {k: v for k, v in sorted(_labels(spec, group).items()) if _self_given(k)}
+
+
 def _self_given(label: str) -> bool:
     """Whether NodeRestriction lets a kubelet set the label."""
     domain = "." + label.rpartition("/")[0]
@@ -95,7 +105,7 @@ def _self_given(label: str) -> bool:
     )
 
 
-def _taints(spec: Spec, group: InstanceGroup) -> list[dict[str, str]]:
+def taints_of(spec: Spec, group: InstanceGroup) -> list[dict[str, str]]:
     written = [taint for layer in _layers(spec, group) for taint in given(layer).get("taints", ())]
     written += group.taints
     if not written and group.role is Role.CONTROL_PLANE:

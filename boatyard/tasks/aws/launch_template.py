@@ -116,6 +116,8 @@ class LaunchTemplate(Ec2Task):
     http_endpoint: str = "enabled"
     http_tokens: str = "required"
     http_hop_limit: int = 1
+    ipv6_addresses: int = 0
+    http_ipv6: bool = False
     monitoring: bool = False
     instance_tags: Tags = field(default_factory=dict)
     volume_tags: Tags = field(default_factory=dict)
@@ -186,6 +188,8 @@ class LaunchTemplate(Ec2Task):
             "http_endpoint": metadata.get("HttpEndpoint", "enabled"),
             "http_tokens": metadata.get("HttpTokens", "optional"),
             "http_hop_limit": metadata.get("HttpPutResponseHopLimit", 1),
+            "ipv6_addresses": interface.get("Ipv6AddressCount", 0),
+            "http_ipv6": metadata.get("HttpProtocolIpv6") == "enabled",
             "monitoring": data.get("Monitoring", {}).get("Enabled", False),
             "instance_tags": tag_map(tags.get("instance")),
             "volume_tags": tag_map(tags.get("volume")),
@@ -232,6 +236,7 @@ class LaunchTemplate(Ec2Task):
         interface = {
             "DeviceIndex": 0,
             "AssociatePublicIpAddress": self.public_ip,
+            **({"Ipv6AddressCount": self.ipv6_addresses} if self.ipv6_addresses else {}),
             "DeleteOnTermination": True,
             "Groups": list(self.security_groups),
         }
@@ -250,6 +255,7 @@ class LaunchTemplate(Ec2Task):
                 "HttpEndpoint": self.http_endpoint,
                 "HttpTokens": self.http_tokens,
                 "HttpPutResponseHopLimit": self.http_hop_limit,
+                **({"HttpProtocolIpv6": "enabled"} if self.http_ipv6 else {}),
             },
             Monitoring={"Enabled": self.monitoring},
             TagSpecifications=[
@@ -287,6 +293,7 @@ class LaunchTemplate(Ec2Task):
             network_interfaces=Block(
                 device_index=0,
                 associate_public_ip_address=self.public_ip,
+                ipv6_address_count=self.ipv6_addresses or None,
                 delete_on_termination=True,
                 security_groups=self.security_groups,
             ),
@@ -295,6 +302,7 @@ class LaunchTemplate(Ec2Task):
                 http_endpoint=self.http_endpoint,
                 http_tokens=self.http_tokens,
                 http_put_response_hop_limit=self.http_hop_limit,
+                http_protocol_ipv6="enabled" if self.http_ipv6 else None,
             ),
             monitoring=Block(enabled=self.monitoring),
             tag_specifications=[

@@ -31,7 +31,7 @@ class NetworkLoadBalancer(TaggedTask):
     reads = "elbv2:DescribeLoadBalancers DescribeLoadBalancerAttributes DescribeTags"
     writes = """
         elbv2:CreateLoadBalancer DeleteLoadBalancer ModifyLoadBalancerAttributes SetSubnets
-        SetSecurityGroups AddTags RemoveTags ec2:DescribeNetworkInterfaces
+        SetSecurityGroups SetIpAddressType AddTags RemoveTags ec2:DescribeNetworkInterfaces
     """
     also_needs = """
         iam:CreateServiceLinkedRole ec2:DescribeAccountAttributes DescribeInternetGateways
@@ -47,6 +47,7 @@ class NetworkLoadBalancer(TaggedTask):
     addresses: Annotated[tuple[dict[str, str], ...], SET, IMMUTABLE] = ()
     """Each is a `subnet` and its fixed `address`: an elastic IP's id, or a private address."""
     cross_zone: bool = False
+    dual_stack: bool = False
     log_bucket: str = ""
     log_prefix: str = ""
 
@@ -66,6 +67,7 @@ class NetworkLoadBalancer(TaggedTask):
                 tags=tags,
                 balancer_name=balancer_name,
                 scheme=item["Scheme"],
+                dual_stack=item.get("IpAddressType") == "dualstack",
                 subnets=tuple(zone["SubnetId"] for zone in item["AvailabilityZones"]),
                 security_groups=item.get("SecurityGroups", ()),
                 addresses=tuple(_addresses(item)),
@@ -87,6 +89,7 @@ class NetworkLoadBalancer(TaggedTask):
             Name=self.balancer_name,
             Type="network",
             Scheme=self.scheme,
+            IpAddressType="dualstack" if self.dual_stack else None,
             SubnetMappings=self._mappings(self.subnets),
             SecurityGroups=self.security_groups,
             Tags=tag_list(self.tags),
@@ -96,6 +99,9 @@ class NetworkLoadBalancer(TaggedTask):
 
     def update(self, aws: Aws, found: Found[Self], changed: Set[str]) -> None:
         elb.update_tags(aws, self, found)
+        # It can be dual-stack only while each of its subnets has IPv6.
+        if "dual_stack" in changed and not self.dual_stack:
+            aws.elbv2.set_ip_address_type(LoadBalancerArn=found.id, IpAddressType="ipv4")
         if "subnets" in changed:
             kept = tuple(subnet for subnet in self.subnets if subnet in found.task.subnets)
             # A zone can get another subnet only after it has been taken away.
@@ -104,6 +110,8 @@ class NetworkLoadBalancer(TaggedTask):
             aws.elbv2.set_subnets(
                 LoadBalancerArn=found.id, SubnetMappings=self._mappings(self.subnets)
             )
+        if "dual_stack" in changed and self.dual_stack:
+            aws.elbv2.set_ip_address_type(LoadBalancerArn=found.id, IpAddressType="dualstack")
         if "security_groups" in changed:
             groups = self.security_groups
             aws.elbv2.set_security_groups(LoadBalancerArn=found.id, SecurityGroups=groups)
@@ -143,6 +151,7 @@ class NetworkLoadBalancer(TaggedTask):
         body = {
             "name": self.balancer_name,
             "load_balancer_type": "network",
+            "ip_address_type": "dualstack" if self.dual_stack else None,
             "internal": self.scheme == "internal",
             "security_groups": self.security_groups,
             "enable_cross_zone_load_balancing": self.cross_zone,

@@ -1,5 +1,5 @@
 from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Self
 
 from boatyard.clouds.aws import Aws, Json
@@ -30,6 +30,8 @@ class NetworkInterface(Ec2Task):
 
     subnet: Annotated[str, RefTo(Subnet), IMMUTABLE]
     security_groups: Annotated[tuple[str, ...], SET, RefTo(SecurityGroup)]
+    ipv6: Annotated[bool | None, IMMUTABLE] = None
+    """Whether it has an IPv6 address too."""
 
     @classmethod
     def matching(cls, aws: Aws, name: str, values: Sequence[str]) -> Iterator[Json]:
@@ -40,16 +42,23 @@ class NetworkInterface(Ec2Task):
     @classmethod
     def read(cls, aws: Aws, item: Json) -> dict[str, Any]:
         groups = tuple(group["GroupId"] for group in item.get("Groups", ()))
-        return {"subnet": item["SubnetId"], "security_groups": groups}
+        return {
+            "subnet": item["SubnetId"],
+            "security_groups": groups,
+            "ipv6": bool(item.get("Ipv6Addresses")),
+        }
 
     @classmethod
     def attributes(cls, item: Json) -> Attributes:
-        return {"private_ip": item["PrivateIpAddress"]}
+        addresses = sorted(one["Ipv6Address"] for one in item.get("Ipv6Addresses", ()))
+        ipv6 = {"ipv6_address": addresses[0]} if addresses else {}
+        return {"private_ip": item["PrivateIpAddress"], **ipv6}
 
     def create(self, aws: Aws) -> Attributes:
         item = aws.ec2.create_network_interface(
             SubnetId=self.subnet,
             Groups=self.security_groups,
+            Ipv6AddressCount=1 if self.ipv6 else None,
             TagSpecifications=self.tag_specifications(),
         )["NetworkInterface"]
         return {"id": item[self.id_field], **self.attributes(item)}
@@ -70,4 +79,13 @@ class NetworkInterface(Ec2Task):
         return blockers.interfaces(aws, cls.id_filter, found.id)
 
     def terraform(self) -> Resource:
-        return self.resource(subnet_id=self.subnet, security_groups=self.security_groups)
+        resource = self.resource(
+            subnet_id=self.subnet,
+            security_groups=self.security_groups,
+            ipv6_address_count=1 if self.ipv6 else None,
+        )
+        return replace(resource, attributes={"ipv6_address": "ipv6_address_list[0]"})
+
+    def terraform_data(self) -> Resource | None:
+        # The data source has the IPv6 addresses as a set, which a reference cannot index.
+        return None if self.ipv6 else super().terraform_data()
