@@ -51,15 +51,21 @@ def cluster(selection: Selection, wait: float, kubeconfig: str | None, output: s
     Example:
       boatyard validate cluster dev.example.com --wait 10m
     """
+    from boatyard.cloudup.roll_groups import ROLES_WITHOUT_NODE
     from boatyard.cloudup.roll_nodes import is_ready
     from boatyard.cloudup.roll_plan import staying
     from boatyard.cloudup.validate import check, wait_for_health
+    from boatyard.spec.group_addons import is_karpenters
 
     site, options = site_of(selection)
     api = api_of(site, kubeconfig, options)
     health = wait_for_health(lambda: check(site, api), wait, tell, options.stop)
     groups = []
     for group in site.spec.groups:
+        if group.role in ROLES_WITHOUT_NODE:
+            continue
+        if is_karpenters(group):
+            continue
         fleets = [fleet for each, fleet in health.fleets.items() if each.group is group]
         nodes = [health.nodes.get(m.provider_id, {}) for fleet in fleets for m in staying(fleet)]
         size = max(group.min_size, sum(fleet.size for fleet in fleets))

@@ -5,8 +5,12 @@ from ipaddress import IPv4Address, IPv4Network
 
 from boatyard.spec.base import Faults
 from boatyard.spec.cluster import Cluster, DnsType, LoadBalancer, LoadBalancerType, SubnetType
+from boatyard.spec.components import GroupComponents
 from boatyard.spec.group import InstanceGroup, Role
+from boatyard.spec.host import GroupHost
 from boatyard.spec.problems import Report, did_you_mean
+
+_FOR_NODES = (*GroupComponents.model_fields, *GroupHost.model_fields, "node_labels", "taints")
 
 
 def check_balancers(cluster: Cluster, groups: Sequence[InstanceGroup], report: Report) -> None:
@@ -17,6 +21,10 @@ def check_balancers(cluster: Cluster, groups: Sequence[InstanceGroup], report: R
             faults.append((balancer.at("ssl_policy"), "sslPolicy needs sslCertificate; add one"))
         if balancer.use_for_internal_api:
             _use_by_nodes(cluster, balancer, report)
+    for group in groups:
+        if group.role is Role.BASTION:
+            for field in filter(group.given, _FOR_NODES):
+                report.warn(group.at(field), "this has no effect on a bastion, which is no node")
     for position, message in faults:
         report.error(position, message)
 

@@ -64,6 +64,11 @@ def test_a_bastion_boots_with_the_users_data_alone():
     assert [part.get_filename() for part in parts] == ["a.sh"]
 
 
+def test_a_nodes_setting_on_a_bastion_is_warned_of():
+    spec = load(("Bastion,", "Bastion, kubelet: {maxPods: 9},"))
+    assert any("no effect on a bastion" in warning for warning in spec.warnings)
+
+
 def test_the_bastions_balancer_has_its_type_its_groups_and_its_name():
     settings = "loadBalancer: {type: Internal, additionalSecurityGroups: [sg-1]}"
     spec = load(("bastion: {", f"bastion: {{{settings}, "))
