@@ -23,18 +23,21 @@ def addons(selection: Selection, output: str) -> None:
     """
     from ruamel.yaml import YAML
 
-    from boatyard.cloudup.compile import owner_of
+    from boatyard.cloudup.compile import compile_spec
     from boatyard.cloudup.plan import UNKNOWN
-    from boatyard.model.kubernetes.addons import objects
+    from boatyard.node import layout
     from boatyard.spec.spec import Spec
     from boatyard.tasks import values
+    from boatyard.tasks.objects import ManagedFile
 
     spec = selection.load()
     if not isinstance(spec, Spec):
         raise BoatyardError(
             f"{spec.name} is a GKE cluster, and Google manages its add-ons. See `addonsConfig`."
         )
-    found = values.plain(values.resolve(objects(spec, owner_of(spec)), lambda _: UNKNOWN))
+    files = (node.task for node in compile_spec(spec) if isinstance(node.task, ManagedFile))
+    (published,) = (file.text for file in files if file.path == layout.ADDONS)
+    found = json.loads(values.resolve(published, lambda _: UNKNOWN))
     if output == "json":
         click.echo(json.dumps(found, indent=2, sort_keys=True))
         return

@@ -15,6 +15,7 @@ from boatyard.cloudup.platforms import PLATFORMS
 from boatyard.cloudup.run import Options, home_of
 from boatyard.errors import BoatyardError
 from boatyard.spec.group import InstanceGroup, Role
+from boatyard.spec.group_addons import is_karpenters
 from boatyard.spec.spec import BaseSpec, Spec
 from boatyard.tasks.fleet import Fleet, Machine, RunsMachines
 from boatyard.tasks.task import Task
@@ -91,6 +92,11 @@ class Site:
             raise BoatyardError(
                 f"There is no instance group {', '.join(unknown)}. "
                 f"The cluster has: {', '.join(known)}."
+            )
+        if pools := [name for name in names if is_karpenters(self.spec.group(name))]:
+            raise BoatyardError(
+                f"Karpenter manages {', '.join(pools)}, and replaces those machines itself "
+                "after `boatyard update cluster`. Leave the name out."
             )
         return [each for each in self.groups if each.group.name in (names or known)]
 

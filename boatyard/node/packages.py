@@ -7,6 +7,7 @@ from pathlib import Path
 from boatyard.node import system
 
 KUBERNETES = ("kubeadm", "kubelet", "kubectl")
+NVIDIA_TOOLKIT = "nvidia-container-toolkit"
 _APT = (
     *("apt-get", "--yes", "--quiet"),
     *("-o", "DPkg::Lock::Timeout=600"),
@@ -23,6 +24,9 @@ def install(kubernetes: str, containerd: str, others: Iterable[str]) -> None:
     if missing or stale:
         _finish_interrupted_work()
         _add_repositories(kubernetes)
+        if any(name.startswith(NVIDIA_TOOLKIT) for name in missing):
+            site = "https://nvidia.github.io/libnvidia-container"
+            _add_repository("nvidia", f"{site}/gpgkey", f"{site}/stable/deb/$(ARCH) /")
         _apt("update")
         exact = [f"{name}={_available(name, pinned[name])}" for name in stale]
         system.log(f"Installing {' '.join([*exact, *missing])}")

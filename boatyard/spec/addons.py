@@ -214,7 +214,9 @@ class Authentication(Model):
 class ClusterAddons(Model):
     authentication: Authentication = Field(default_factory=Authentication)
     karpenter: Annotated[Karpenter, AWS] = Field(default_factory=Karpenter)
-    snapshot_controller: SnapshotController = Field(default_factory=SnapshotController)
+    snapshot_controller: Annotated[SnapshotController, AWS] = Field(
+        default_factory=SnapshotController
+    )
     networking: Networking = Field(default_factory=Networking)
     cloud_controller_manager: CloudControllerManager = Field(default_factory=CloudControllerManager)
     node_termination_handler: Annotated[NodeTerminationHandler, AWS] = Field(
@@ -242,6 +244,9 @@ def check_addons(cluster: ClusterAddons) -> Faults:
     aws = cluster.authentication.aws
     if aws and aws.identity_mappings and "CRD" not in aws.backend_mode:
         yield aws.at("identity_mappings"), "only the CRD backend reads these; add it to backendMode"
+    for index, mapping in enumerate(aws.identity_mappings if aws else ()):
+        if aws and mapping.arn in [each.arn for each in aws.identity_mappings[:index]]:
+            yield mapping.at("arn"), "this ARN is mapped already; keep one mapping"
     if (cilium := networking.cilium) and cilium.disable_masquerade and cilium.ipam != "eni":
         yield (
             cilium.at("disable_masquerade"),

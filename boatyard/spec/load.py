@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import TypeVar
 
-from boatyard.spec import checks, component_checks, defaults, values
+from boatyard.spec import checks, component_checks, defaults, group_addons, values
 from boatyard.spec.balancer_checks import check_balancers
 from boatyard.spec.clouds import BUCKET_SCHEMES
 from boatyard.spec.cluster import Cluster
@@ -67,6 +67,7 @@ def load_spec(
     subnet_types = {subnet.name: subnet.type for subnet in cluster.subnets if subnet.name}
     for group in groups:
         defaults.fill_group(group, cloud, subnet_types, report)
+        group_addons.fill(cluster, group, report)
     defaults.warn_of_etcd_disks(cluster, groups, report)
     defaults.warn_of_shared_identity(cluster, report)
     warn_of_retirement(cluster, report)

@@ -25,7 +25,8 @@ def left_behind(entries):
 
 def every_left_behind_kind(platform):
     kinds = {kind.kind() for kind in kinds_of(platform, deleting=True) if kind.deletion_only}
-    return kinds - {"ManagedFolder"}  # What instances write; test_objects.py covers it.
+    # test_objects.py and test_karpenter.py cover these.
+    return kinds - {"ManagedFolder", "KarpenterInstance", "KarpenterLaunchTemplate"}
 
 
 def aws_services(aws, subnet, name, instance=None):

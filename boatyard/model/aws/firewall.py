@@ -51,6 +51,11 @@ def firewall(b: Build) -> None:
     _let_in(b, nodes, nodes, ALL, at)
     for traffic in (*_tcp_but_etcd(b.spec), ALL_UDP):
         _let_in(b, control_plane, nodes, traffic, at)
+    if cluster.networking.kindnet:
+        # Pods keep their own addresses, which belong to no security group.
+        _let_in(b, nodes, cluster.pod_cidr, ALL, at)
+        for traffic in (*_tcp_but_etcd(b.spec), ALL_UDP):
+            _let_in(b, control_plane, cluster.pod_cidr, traffic, at)
 
     if Role.BASTION in common.roles(b.spec):
         _bastions(b, [*control_plane, *nodes])

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from boatyard.model.aws import common, control_plane, iam, ipv6, routing
 from boatyard.model.aws.scaling import equipped, scaled
@@ -11,6 +12,7 @@ from boatyard.model.builder import Build
 from boatyard.model.kubernetes.boot import boot_of
 from boatyard.model.kubernetes.kubeadm_nodes import role_labels
 from boatyard.spec.group import InstanceGroup, Role
+from boatyard.spec.group_addons import is_karpenters
 from boatyard.spec.problems import Problem, SpecError
 from boatyard.spec.spec import Spec
 from boatyard.tasks.aws.autoscaling_group import AutoscalingGroup
@@ -58,9 +60,9 @@ LONGEST_IMAGE_NAME = 200
 def instances(b: Build) -> None:
     ssh_key, published = _ssh_key(b), control_plane.publish(b)
     problems: list[Problem] = []
-    for group in b.spec.groups:
-        template = _launch_template(b, group, ssh_key)
-        problems += [*_image_problems(group), *_limit_problems(group, template)]
+    for group in filterfalse(is_karpenters, b.spec.groups):
+        template = b.add(template_of(b, group, ssh_key), group.at())
+        problems += problems_of(group, template)
         scaling = _autoscaling_group(b, group, template, published)
         b.output_item(f"{common.ROLE_WORDS[group.role]}_autoscaling_group_ids", scaling.ref())
         if group.role is Role.NODE:
@@ -70,7 +72,11 @@ def instances(b: Build) -> None:
         raise SpecError(problems)
 
 
-def _launch_template(b: Build, group: InstanceGroup, ssh_key: str) -> LaunchTemplate:
+def problems_of(group: InstanceGroup, template: LaunchTemplate) -> list[Problem]:
+    return [*_image_problems(group), *_limit_problems(group, template)]
+
+
+def template_of(b: Build, group: InstanceGroup, ssh_key: str) -> LaunchTemplate:
     image = _image(b, group)
     tags, boot = _tags(b.spec, group), boot_of(b, group)
     template = LaunchTemplate(
@@ -99,7 +105,7 @@ def _launch_template(b: Build, group: InstanceGroup, ssh_key: str) -> LaunchTemp
         tags=tags,
         after=boot.needs,
     )
-    return b.add(equipped(template, group), group.at())
+    return equipped(template, group)
 
 
 def _autoscaling_group(

@@ -1,11 +1,13 @@
 """What tells the node-termination handler that an instance is about to go."""
 
+from itertools import filterfalse
 from typing import Any
 
 from boatyard.model.aws import common
 from boatyard.model.aws.statements import account, allow, arn, document
 from boatyard.model.builder import Build
 from boatyard.model.names import dashed, shorten
+from boatyard.spec.group_addons import is_karpenters
 from boatyard.spec.spec import Spec
 from boatyard.tasks.aws import eventbridge, sqs
 from boatyard.tasks.aws.autoscaling_group import AutoscalingGroup
@@ -58,7 +60,7 @@ def termination(b: Build) -> None:
             rule=rule.ref(), queue=queue.ref(), terraform_name=f"{name}-Target"
         )
         b.add(target, at)
-    for group in spec.groups:
+    for group in filterfalse(is_karpenters, spec.groups):
         hook = AutoscalingLifecycleHook(
             group=AutoscalingGroup.ref_to(common.group_name(spec, group)),
             # A group's name may hold dots, and a hook's may not.

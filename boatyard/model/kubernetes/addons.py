@@ -6,22 +6,30 @@ from typing import Any
 from boatyard.model.aws.statements import Statement
 from boatyard.model.kubernetes import addons_aws as aws
 from boatyard.model.kubernetes import addons_gce as gce
+from boatyard.model.kubernetes import addons_machines as machines
 from boatyard.model.kubernetes import addons_network as network
 from boatyard.model.kubernetes import addons_optional as optional
 from boatyard.model.kubernetes import addons_roles as roles
-from boatyard.model.kubernetes import ingress_nginx
+from boatyard.model.kubernetes import addons_routed as routed
+from boatyard.model.kubernetes import authenticator, ingress_nginx
 from boatyard.model.kubernetes.addons_common import SYSTEM, Addon, Chart, Object, Values
 from boatyard.spec.spec import Spec
 from boatyard.tasks.owner import Owner
 from boatyard.tasks.values import plain, spell
 
-# In the order of applying. Nodes need the first five to be ready, and webhooks come last.
+# In the order of applying. Nodes need the controllers and a network first, and webhooks come last.
 ADDONS = (
     aws.CLOUD_CONTROLLER,
     gce.CLOUD_CONTROLLER,
     network.CILIUM,
     network.CALICO,
     network.FLANNEL,
+    routed.AMAZON_VPC,
+    routed.KINDNET,
+    authenticator.ADDON,
+    machines.KARPENTER,
+    machines.NVIDIA,
+    machines.SNAPSHOTS,
     aws.DISKS,
     gce.DISKS,
     aws.TERMINATION_HANDLER,

@@ -7,6 +7,9 @@ from boatyard.node import layout
 
 def addons(b: Build) -> None:
     # The table imports both clouds' packages, and each of those lists this builder.
+    from boatyard.model.aws import karpenter
     from boatyard.model.kubernetes.addons import objects
 
-    publish_json(b, layout.ADDONS, objects(b.spec, b.graph.owner), b.spec.cluster.at())
+    pools, needs = karpenter.pools(b)
+    found = [*objects(b.spec, b.graph.owner), *pools]
+    publish_json(b, layout.ADDONS, found, b.spec.cluster.at(), needs)

@@ -22,6 +22,7 @@ from boatyard.model.kubernetes.addons_common import (
 )
 from boatyard.model.kubernetes.addons_gce import SERVICE_AGENT
 from boatyard.spec.group import InstanceGroup, Role
+from boatyard.spec.group_addons import is_karpenters
 from boatyard.spec.spec import Spec
 
 AUTOSCALER_IMAGES = {31: "v1.31.0", 32: "v1.32.3", 33: "v1.33.1", 34: "v1.34.2", 35: "v1.35.0"}
@@ -34,7 +35,7 @@ AUTOSCALER_FLAGS = """balance_similar_node_groups expander max_node_provision_ti
 def _scaled(spec: Spec) -> Iterator[tuple[InstanceGroup, str, int, int]]:
     """For each of the cloud's groups that may be resized: its id and its bounds."""
     for group in spec.groups:
-        if group.role is not Role.NODE or not group.autoscale:
+        if group.role is not Role.NODE or not group.autoscale or is_karpenters(group):
             continue
         if spec.cloud == "aws":
             yield group, aws.group_name(spec, group), group.min_size, group.max_size

@@ -19,7 +19,7 @@ _PLUGINS = {
 }
 
 
-def settings(cluster: Containerd, group: Containerd) -> dict[str, Any]:
+def settings(cluster: Containerd, group: Containerd, nvidia: bool = False) -> dict[str, Any]:
     merged = Containerd.model_construct(
         **{
             name: shared | own if isinstance(own, dict) else own or shared
@@ -27,20 +27,25 @@ def settings(cluster: Containerd, group: Containerd) -> dict[str, Any]:
         }
     )
     version = merged.version or CONTAINERD_VERSION
-    files = {"/etc/containerd/config.toml": _config(merged, version)}
+    files = {"/etc/containerd/config.toml": _config(merged, version, nvidia)}
     for registry, mirrors in merged.registry_mirrors.items():
         folder = "_default" if registry == "*" else registry
         files[f"{MIRRORS}/{folder}/hosts.toml"] = _toml({"host": {m: _host(m) for m in mirrors}})
     return {"version": version, "files": files}
 
 
-def _config(given: Containerd, version: str) -> str:
+def _config(given: Containerd, version: str, nvidia: bool) -> str:
     config = tomllib.loads(given.config_override) or _default(given, version)
     changes = {"root": given.root, "state": given.state, "debug.level": given.log_level}
+    runtime, images = _PLUGINS[2 if config.get("version", 2) in (1, 2) else 3]
     if given.registry_mirrors:
-        images = _PLUGINS[2 if config.get("version", 2) in (1, 2) else 3][1]
         changes[f'plugins."{images}".registry.config_path'] = MIRRORS
-    values = {key: value for key, value in changes.items() if value}
+    values: dict[str, Any] = {key: value for key, value in changes.items() if value}
+    if nvidia:
+        values[f'plugins."{runtime}".containerd.runtimes.nvidia'] = {
+            "runtime_type": "io.containerd.runc.v2",
+            "options": {"BinaryName": "/usr/bin/nvidia-container-runtime", "SystemdCgroup": True},
+        }
     values |= {key: _typed(text) for key, text in given.config_additions.items()}
     if given.config_override and not values:
         return given.config_override

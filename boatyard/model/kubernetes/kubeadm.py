@@ -140,6 +140,12 @@ def _pods(spec: Spec) -> dict[str, Settings]:
         for name, (client, _, _) in list(etcd_ports(spec).items())[1:]
         if name in _OVERRIDES
     ]
+    if cluster.authentication.aws:
+        # The add-ons import the clouds' builders, which import this module.
+        from boatyard.model.kubernetes.authenticator import CERTIFICATE, WEBHOOK
+
+        server.flags["authentication-token-webhook-config-file"] = WEBHOOK
+        server.mounts |= {WEBHOOK: False, CERTIFICATE: False}
     if overrides:
         server.flags["etcd-servers-overrides"] = ",".join(overrides)
 

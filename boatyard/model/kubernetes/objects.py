@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from boatyard.model.builder import Build
@@ -24,9 +25,11 @@ def publish_file(b: Build, path: str, data: bytes, at: Position) -> str:
     return b.add(FILE_KINDS[b.spec.cloud].of_bytes(home(b.spec), path, data), at).key
 
 
-def publish_json(b: Build, path: str, value: Any, at: Position) -> str:
+def publish_json(b: Build, path: str, value: Any, at: Position, after: Sequence[str] = ()) -> str:
     """The value may hold references. Returns the task's key."""
-    task = FILE_KINDS[b.spec.cloud](home=home(b.spec), path=path, text=_json(value))
+    task = FILE_KINDS[b.spec.cloud](
+        home=home(b.spec), path=path, text=_json(value), after=tuple(after)
+    )
     return b.add(task, at).key
 
 

@@ -15,6 +15,7 @@ from boatyard.tasks.aws.base import MOST_FILTER_VALUES, OWNER_TAG, Tags, batches
 from boatyard.tasks.aws.ebs_volume import EBSVolume
 from boatyard.tasks.aws.elb import MOST_TAG_ARNS, PAGE_SIZE, tags_of
 from boatyard.tasks.aws.internet_gateway import InternetGateway
+from boatyard.tasks.aws.karpenter import KarpenterInstance
 from boatyard.tasks.aws.launch_template import LaunchTemplate
 from boatyard.tasks.aws.security_group import SecurityGroup
 from boatyard.tasks.aws.security_group_rule import SecurityGroupRule
@@ -37,7 +38,7 @@ class _LeftBehind(Task):
     phase = Phase.CLUSTER
     deletion_only = True
     # While it has instances, Kubernetes would make it again.
-    outlives: ClassVar[tuple[type[Task], ...]] = (AutoscalingGroup,)
+    outlives: ClassVar[tuple[type[Task], ...]] = (AutoscalingGroup, KarpenterInstance)
     # Something of the cluster's own has to be left for a deletion to go on from.
     relies_on = (LaunchTemplate, InternetGateway, Subnet, SecurityGroup, VPC)
 
@@ -268,7 +269,7 @@ def _admitted_groups(scope: Scope) -> set[str]:
 
 
 def _our_instances(aws: Aws, scope: Scope) -> set[str]:
-    return {
+    return our_ids(scope, KarpenterInstance) | {
         instance["InstanceId"]
         for batch in batches(sorted(our_ids(scope, AutoscalingGroup)), MOST_FILTER_VALUES)
         for reservation in aws.ec2.all(
