@@ -35,5 +35,6 @@ def key_path(name: str) -> str:
     """PEM texts: `key`, and `certificate` or, for `sa`, `publicKey`."""
     return f"{KEYS}{name}.json"
 
+
 WARM_POOL_HOOK = "kops-warmpool"
 """The name of the lifecycle hook that an instance completes when it is ready."""

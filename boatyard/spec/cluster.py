@@ -165,7 +165,8 @@ class Cluster(
     ClusterIdentity,
     ClusterIngressNginx,
     ClusterRanges,
-    ClusterRolling, ClusterScaling,
+    ClusterRolling,
+    ClusterScaling,
     ClusterTarget,
 ):
     cloud_provider: Annotated[str, v.one_of(c.BUCKET_SCHEMES, unsupported=_OTHER_CLOUDS)]

@@ -29,12 +29,13 @@ def _answers(name, zone, address):
 
 
 @contextmanager
-def metadata_server(name, zone, address, host="127.0.0.1"):
+def metadata_server(name, zone, address, host="127.0.0.1", also=None):
     """Yield BOATYARD_METADATA_URL for one instance. `name` is its id on AWS.
 
-    `host` may be an address in a network namespace that the test made.
+    `host` may be an address in a network namespace that the test made. `also` has further paths.
     """
     answers, token = _answers(name, zone, address), secrets.token_hex()
+    answers |= also or {}
 
     class Handler(BaseHTTPRequestHandler):
         def do_PUT(self):
