@@ -111,7 +111,7 @@ def test_deleting_finds_shortened_names_without_the_ledger_and_spares_others(aws
 
     aws.forget_calls()
     boatyard("delete", "cluster", "-f", "-", input=spec)
-    assert aws.calls().count(("iam", "ListRoleTags")) == 2
+    assert aws.calls().count(("iam", "GetRole")) == 2
     assert aws.calls().count(("iam", "ListInstanceProfileTags")) == 2
 
     boatyard("delete", "cluster", "-f", "-", "--yes", input=spec)

@@ -28,6 +28,7 @@ def service_accounts(b: Build) -> None:
     taken = set()
     for addon in addons.enabled(spec):
         if statements := addons_roles.own_statements(addon, spec):
+            account(b)  # which its statements and its values may refer to
             name = addons_roles.known_as(addon)
             _role(b, provider, addon.namespace, name, statements, at, addon.service_account)
             taken.add((addon.namespace, name))
