@@ -167,7 +167,7 @@ def _tags(spec: Spec, group: InstanceGroup) -> dict[str, str]:
     tags = {**common.tags(spec, common.group_name(spec, group)), **group.cloud_labels}
     handler = spec.cluster.node_termination_handler
     if handler.enabled and handler.enable_sqs_termination_draining:
-        tags[handler.managed_asg_tag] = ""
+        tags.setdefault(handler.managed_asg_tag, "")
     for key, value in (role_labels(spec, group) | group.node_labels).items():
         tags[f"{NODE_TEMPLATE}/label/{key}"] = value
     for taint in sorted(group.taints):
