@@ -95,3 +95,10 @@ def test_the_limit_on_user_data_counts_the_compressed_size():
 def test_what_aws_would_refuse_is_refused_first(lines, message):
     with pytest.raises(BoatyardError, match=message):
         load(spec(f"  {lines}\n"))
+
+
+def test_the_termination_handlers_tag_does_not_blank_the_clusters():
+    tag = "kubernetes.io/cluster/dev.example.com"
+    handler = f"  nodeTerminationHandler: {{managedASGTag: {tag}}}\n"
+    graph = compile_spec(load(spec().replace("  networking:\n", f"{handler}  networking:\n")))
+    assert graph["AutoscalingGroup/nodes.dev.example.com"].task.tags[tag] == "owned"
