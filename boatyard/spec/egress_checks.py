@@ -4,16 +4,10 @@ from collections.abc import Sequence
 from ipaddress import IPv4Network
 
 from boatyard.spec.base import Faults
-from boatyard.spec.cluster import Cluster, DnsType, Subnet, SubnetType
+from boatyard.spec.cluster import Cluster, DnsType, Subnet
 from boatyard.spec.egress import EXTERNAL, AdditionalRoute
 from boatyard.spec.group import InstanceGroup
 from boatyard.spec.problems import Report
-
-_OPEN = (SubnetType.PUBLIC, SubnetType.UTILITY)
-
-
-def is_private(subnet: Subnet) -> bool:
-    return subnet.type not in _OPEN
 
 
 def is_routed(subnet: Subnet) -> bool:
@@ -27,7 +21,7 @@ def check_egress(cluster: Cluster) -> Faults:
         return
     for subnet in cluster.subnets:
         yield from _fields(subnet)
-    private = [s for s in cluster.subnets if s.zone and is_private(s) and is_routed(s)]
+    private = [s for s in cluster.subnets if s.zone and s.is_private and is_routed(s)]
     yield from _gateways(cluster, private)
     yield from _routes(cluster, private)
 
@@ -72,7 +66,7 @@ def _zones(cluster: Cluster) -> Faults:
 
 
 def _fields(subnet: Subnet) -> Faults:
-    has_way_out = is_private(subnet) or subnet.given("ipv6_cidr")
+    has_way_out = subnet.is_private or subnet.given("ipv6_cidr")
     if subnet.egress not in (None, EXTERNAL) and not has_way_out:
         yield (
             subnet.at("egress"),
@@ -84,7 +78,7 @@ def _fields(subnet: Subnet) -> Faults:
             subnet.at("public_ip"),
             "publicIP is for a new NAT gateway; put it on a Private subnet with no egress",
         )
-    if subnet.additional_routes and not (is_private(subnet) and is_routed(subnet)):
+    if subnet.additional_routes and not (subnet.is_private and is_routed(subnet)):
         yield (
             subnet.at("additional_routes"),
             "additionalRoutes go in the cluster's private route tables; "
@@ -93,7 +87,7 @@ def _fields(subnet: Subnet) -> Faults:
 
 
 def _gateways(cluster: Cluster, private: list[Subnet]) -> Faults:
-    open_zones = {subnet.zone for subnet in cluster.subnets if not is_private(subnet)}
+    open_zones = {subnet.zone for subnet in cluster.subnets if not subnet.is_private}
     unplaced = any(not subnet.zone and not subnet.id for subnet in cluster.subnets)
     by_zone: dict[str, Subnet] = {}
     by_address: dict[str, Subnet] = {}

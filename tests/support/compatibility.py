@@ -24,10 +24,11 @@ HEAD = """\
 # Compatibility with kops
 
 Every command of kops, and every field of its `v1alpha2` kinds. `make golden` writes this page from
-the code and from `tests/support/compatibility.tsv`. Read [Coming from kops](coming-from-kops.md) first.
+the code and from `tests/support/compatibility.tsv`.
+Read [Coming from kops](coming-from-kops.md) first.
 
 A field that is not supported stops the run with its file and line. With `--allow-unsupported` it is
-a warning, and has no effect. A supported field may still refuse some of kops' values, in the same way.
+a warning, and has no effect. A supported field may still refuse some of kops' values.
 A row that ends in `.*` stands for everything under it.
 """
 

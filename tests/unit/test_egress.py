@@ -33,7 +33,7 @@ def terraform(text):
     """Each block's body on one line, by its address."""
     spec = load(text)
     rendered = render(spec, compile_spec(spec))["kubernetes.tf"].decode()
-    blocks = re.findall(r'^(resource|data) "(.+?)" "(.+?)" \{(.*?)^\}', rendered, re.M | re.S)
+    blocks = re.findall(r'^(resource|data) "(\S+)" "(\S+)" \{\n(.*?)^\}', rendered, re.M | re.S)
     return {
         f"{'data.' * (sort == 'data')}{type_}.{name}": " ".join(body.split())
         for sort, type_, name, body in blocks

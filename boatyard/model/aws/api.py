@@ -107,7 +107,7 @@ def load_balancer(
     """One that has a subnet in every zone."""
     name = f"{prefix}.{spec.name}"
     # ELB refuses to face the internet from a network that has no gateway yet.
-    needs_our_gateway = public and not spec.cluster.network_id
+    needs_our_gateway = public and common.has_own_gateway(spec)
     return NetworkLoadBalancer(
         name=name,
         tags=common.tags(spec, name),

@@ -6,6 +6,7 @@ from boatyard.model.builder import Build
 from boatyard.model.names import dashed, shorten, with_hash
 from boatyard.spec.cluster import BastionLoadBalancer, EtcdCluster, EtcdMember, LoadBalancer
 from boatyard.spec.cluster import Subnet as SubnetSpec
+from boatyard.spec.egress_checks import is_routed
 from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.source import Position
 from boatyard.spec.spec import Spec
@@ -57,6 +58,10 @@ def roles(spec: Spec) -> list[Role]:
 
 def vpc(spec: Spec, attribute: str = "id") -> str:
     return VPC.ref_to(spec.cluster.network_id or spec.name, attribute=attribute)
+
+
+def has_own_gateway(spec: Spec) -> bool:
+    return not spec.cluster.network_id and any(map(is_routed, spec.cluster.subnets))
 
 
 def subnet_name(spec: Spec, subnet: SubnetSpec) -> str:

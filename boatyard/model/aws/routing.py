@@ -3,7 +3,7 @@
 from boatyard.model.aws import common, ipv6, private_dns
 from boatyard.model.builder import Build
 from boatyard.spec.cluster import PRIVATE_TYPES, Subnet, SubnetType
-from boatyard.spec.egress_checks import is_private, is_routed
+from boatyard.spec.egress_checks import is_routed
 from boatyard.spec.group import InstanceGroup
 from boatyard.spec.source import Position
 from boatyard.spec.spec import Spec
@@ -26,7 +26,7 @@ _TARGET_TYPES = {
 def public_routes(b: Build) -> None:
     spec, at = b.spec, b.spec.cluster.at("subnets")
     subnets = _own_subnets(spec, SubnetType.PUBLIC, SubnetType.UTILITY)
-    if not subnets and not _has_own_gateway(spec):
+    if not subnets and not common.has_own_gateway(spec):
         return
     gateway = b.add(_internet_gateway(spec), at).ref()
     table = _route_table(b, spec.name, "public", at)
@@ -119,7 +119,7 @@ def ready_keys(spec: Spec, group: InstanceGroup) -> list[str]:
         if not is_routed(subnet):
             continue
         keys += _way_out(spec, subnet)
-        translated = is_private(subnet) and subnet.needs_nat_gateway
+        translated = subnet.is_private and subnet.needs_nat_gateway
         if translated and is_routed(home := _nat_home(spec, subnet.zone)):
             keys += _way_out(spec, home)
     return keys
@@ -143,10 +143,6 @@ def _nat_home(spec: Spec, zone: str) -> Subnet:
 
 def _own_subnets(spec: Spec, *types: SubnetType) -> list[Subnet]:
     return [s for s in spec.cluster.subnets if s.type in types and is_routed(s)]
-
-
-def _has_own_gateway(spec: Spec) -> bool:
-    return not spec.cluster.network_id and any(map(is_routed, spec.cluster.subnets))
 
 
 def _internet_gateway(spec: Spec) -> InternetGateway | AttachedInternetGateway:
