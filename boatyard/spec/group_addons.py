@@ -42,6 +42,15 @@ def fill(cluster: Cluster, group: InstanceGroup, report: Report) -> None:
         _fill_for_karpenter(cluster, group, report)
 
 
+def warn_of_kindnet(cluster: Cluster, groups: list[InstanceGroup], report: Report) -> None:
+    subnets = {name for group in groups if group.role is not Role.BASTION for name in group.subnets}
+    if cluster.networking.kindnet and len(subnets) > 1:
+        report.warn(
+            cluster.networking.at("kindnet"),
+            "kindnet has no route to pods in another subnet; keep all nodes in one, or use cilium",
+        )
+
+
 def _fill_for_karpenter(cluster: Cluster, group: InstanceGroup, report: Report) -> None:
     if group.sound("role") and group.role is not Role.NODE:
         report.error(group.at("manager"), "Karpenter manages only the Node role; remove manager")

@@ -68,6 +68,7 @@ def load_spec(
     for group in groups:
         defaults.fill_group(group, cloud, subnet_types, report)
         group_addons.fill(cluster, group, report)
+    group_addons.warn_of_kindnet(cluster, groups, report)
     defaults.warn_of_etcd_disks(cluster, groups, report)
     defaults.warn_of_shared_identity(cluster, report)
     warn_of_retirement(cluster, report)

@@ -33,7 +33,7 @@ def test_its_machines_outlast_an_update_and_go_with_the_cluster(aws, boatyard):
     )["Instances"]
 
     assert boatyard("update", "cluster", NAME, "-o", "json").json()["changes"] == []
-    assert "pool" not in boatyard("rolling-update", "cluster", NAME, "--cloudonly").stdout
+    assert "pool" not in boatyard("rolling-update", "cluster", NAME, "--cloudonly").out
     boatyard("delete", "cluster", NAME, "--yes")
     (after,) = ec2.describe_instances(InstanceIds=[instance["InstanceId"]])["Reservations"]
     assert after["Instances"][0]["State"]["Name"] == "terminated"

@@ -94,6 +94,14 @@ def test_kindnet_gets_its_flags_and_its_pods_are_let_in():
     assert loaded(text).cluster.pod_cidr in {r.peer for r in tasks_of(text, "SecurityGroupRule")}
 
 
+def test_kindnet_across_subnets_is_warned_of():
+    assert not loaded(spec_with(plugin="kindnet: {}")).warnings
+    second = "    - {name: b, zone: us-east-1b, type: Public, cidr: 10.10.16.0/20}\n  etcdClusters:"
+    text = spec_with(plugin="kindnet: {}").replace("  etcdClusters:", second)
+    (warning,) = loaded("[b]".join(text.rsplit("[us-east-1a]", 1))).warnings
+    assert "another subnet" in warning
+
+
 def test_snapshots_turn_on_the_drivers_sidecar():
     found = published(KARPENTER)
     assert charts(found)["aws-ebs-csi-driver"]["sidecars"]["snapshotter"]["forceEnable"]
