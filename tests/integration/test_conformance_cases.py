@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -59,7 +60,11 @@ def diagnostics(tool, names, boatyard, folder):
     for number, name in enumerate(names):
         target = ("--target", "terraform", "--out", folder / name)
         boatyard("update", "cluster", "-f", CASES[name], "--allow-unsupported", *target)
-        modules.append(f'module "case{number}" {{\n  source = "./{name}"\n}}\n')
+        text = "\n".join(path.read_text() for path in (folder / name).glob("*.tf"))
+        variables = re.findall(r'^variable "(\w+)"', text, re.MULTILINE)
+        # Unknown until an apply, as an id of the user's own would be.
+        inputs = "".join(f"  {variable} = uuid()\n" for variable in variables)
+        modules.append(f'module "case{number}" {{\n  source = "./{name}"\n{inputs}}}\n')
     (folder / "main.tf").write_text("\n".join(modules))
 
     def run(*arguments):
