@@ -51,7 +51,23 @@ def test_a_case_applies_settles_and_deletes_cleanly(name, boatyard, request, mon
     assert snapshot() != before
     assert changes("update") == []
     assert changes("delete", "--yes")
-    assert snapshot() == before
+    after = snapshot()
+    if kept := kept_volumes(documents):
+        assert sorted(volume["Size"] for volume in after["Volumes"]) == kept
+        after["Volumes"] = []
+    assert after == before
+
+
+def kept_volumes(documents):
+    """The sizes of the disks that the spec asks to outlive their instances."""
+    groups = [each["spec"] for each in documents if each["kind"] == "InstanceGroup"]
+    return sorted(
+        volume["size"]
+        for group in groups
+        for volume in group.get("volumes", ())
+        if volume.get("deleteOnTermination") is False
+        for _ in range(group["minSize"])
+    )
 
 
 def diagnostics(tool, names, boatyard, folder):
