@@ -78,10 +78,6 @@ def security_group_name(spec: Spec, role: Role) -> str:
     return f"{'nodes' if role is Role.NODE else 'masters'}.{spec.name}"
 
 
-def security_group(spec: Spec, role: Role) -> str:
-    return SecurityGroup.ref_to(security_group_name(spec, role))
-
-
 def shared_security_group(b: Build, group_id: str, at: Position) -> SecurityGroup:
     return b.add(SecurityGroup(name=group_id, vpc=vpc(b.spec), shared=True), at)
 

@@ -39,7 +39,8 @@ class DNSZoneAssociation(Task):
                 if (is_shared := shared.get(one["VPCId"])) is not None
             ]
 
-        for tasks in scope.each(read, sorted(zones)):
+        by_zone: list[list[Self]] = scope.each(read, sorted(zones))
+        for tasks in by_zone:
             yield from (Found(task, task._id) for task in tasks)
 
     @property

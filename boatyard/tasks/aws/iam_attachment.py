@@ -33,7 +33,8 @@ class IAMRolePolicyAttachment(Task):
 
         ours = [*(named(task.key_fields) for task in scope.wanted(cls)), *scope.remembered(cls)]
         roles = {fields["role"] for fields in ours} & {role.id for role in scope.found(IAMRole)}
-        for attached in scope.each(read, sorted(roles)):
+        by_role: list[list[Found[Self]]] = scope.each(read, sorted(roles))
+        for attached in by_role:
             yield from attached
 
     def create(self, aws: Aws) -> Attributes:

@@ -57,7 +57,8 @@ class IAMOIDCProvider(TaggedTask):
         reply = aws.iam.create_open_id_connect_provider(
             Url=self.url, ClientIDList=list(self.client_ids), Tags=tag_list(self.tags)
         )
-        return dict.fromkeys(("id", "arn"), reply["OpenIDConnectProviderArn"])
+        arn = reply["OpenIDConnectProviderArn"]
+        return {"id": arn, "arn": arn}
 
     def update(self, aws: Aws, found: Found[Self], changed: Set[str]) -> None:
         this = {"OpenIDConnectProviderArn": found.id}
