@@ -14,6 +14,7 @@ from boatyard.cli.get_instances import instances
 from boatyard.cli.get_permissions import permissions
 from boatyard.cli.nouns import Nouns
 from boatyard.cli.options import Selection, selection_options
+from boatyard.cli.output import table
 from boatyard.errors import BoatyardError
 
 if TYPE_CHECKING:
@@ -139,7 +140,7 @@ def revisions(selection: Selection, output: str) -> None:
         click.echo(json.dumps(data, indent=2))
     else:
         rows = [[str(each.number), each.time, each.author] for each in history]
-        click.echo(_table([["REVISION", "TIME", "AUTHOR"], *rows]))
+        click.echo(table([["REVISION", "TIME", "AUTHOR"], *rows]))
 
 
 def _documents(selection: Selection, revision: int | None) -> list[Document]:
@@ -177,7 +178,7 @@ def _show(
         click.echo(json.dumps(data[0] if single and data else data, indent=2))
     elif documents:
         tables = [_cluster_rows(documents), _group_rows(documents, context)]
-        click.echo("\n\n".join(_table(rows) for rows in tables if len(rows) > 1))
+        click.echo("\n\n".join(table(rows) for rows in tables if len(rows) > 1))
 
 
 def _cluster_rows(documents: Sequence[Document]) -> list[list[str | None]]:
@@ -214,9 +215,3 @@ def _group_rows(
 
 def _listed(values: Sequence[str | None]) -> str:
     return ",".join(sorted({value for value in values if value}))
-
-
-def _table(rows: Sequence[Sequence[str | None]]) -> str:
-    cells = [[cell or "-" for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

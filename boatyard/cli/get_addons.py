@@ -1,11 +1,11 @@
 """`boatyard get addons`: what the control plane applies."""
 
-import io
 import json
 
 import click
 
 from boatyard.cli.options import Selection, cluster_options
+from boatyard.cli.output import kubernetes_yaml
 from boatyard.errors import BoatyardError
 
 
@@ -21,7 +21,6 @@ def addons(selection: Selection, output: str) -> None:
     Example:
       boatyard get addons -f cluster.yaml
     """
-    from ruamel.yaml import YAML
 
     from boatyard.cloudup.compile import compile_spec
     from boatyard.cloudup.plan import UNKNOWN
@@ -41,9 +40,4 @@ def addons(selection: Selection, output: str) -> None:
     if output == "json":
         click.echo(json.dumps(found, indent=2, sort_keys=True))
         return
-    # Kubernetes reads YAML 1.1, in which an unquoted `yes` or `on` is not a text.
-    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
-    yaml.default_flow_style, yaml.width, yaml.version = False, 4096, (1, 1)
-    yaml.dump_all(found, text)
-    lines = text.getvalue().splitlines()
-    click.echo("\n".join(line for line in lines if line not in ("%YAML 1.1", "...")))
+    click.echo(kubernetes_yaml(found), nl=False)

@@ -1,11 +1,11 @@
 """`boatyard get bootstrap`: the kubeadm configuration that a group boots with."""
 
 from dataclasses import replace
-from io import StringIO
 
 import click
 
 from boatyard.cli.options import Selection, selection_options
+from boatyard.cli.output import kubernetes_yaml
 from boatyard.errors import BoatyardError
 
 
@@ -21,7 +21,6 @@ def bootstrap(selection: Selection, group: str) -> None:
     Example:
       boatyard get bootstrap nodes -f cluster.yaml
     """
-    from ruamel.yaml import YAML
 
     from boatyard.model.kubernetes.boot import ROLES, configuration
     from boatyard.node import facts
@@ -44,12 +43,5 @@ def bootstrap(selection: Selection, group: str) -> None:
         provider_id = f"gce://{spec.project}/{spec.region}-a/example"
         example = replace(example, node_name="example", provider_id=provider_id)
 
-    yaml = YAML(typ="safe", pure=True)
-    yaml.default_flow_style = False
-    # As kubeadm reads it, so that `no` and `on` are quoted. It needs no directive to say so.
-    yaml.version = (1, 1)
-    texts = []
-    for document in facts.complete(configuration(spec, spec.group(group)), example):
-        yaml.dump(document, stream := StringIO())
-        texts.append(stream.getvalue().removeprefix("%YAML 1.1\n---\n"))
-    click.echo("---\n".join(texts), nl=False)
+    documents = facts.complete(configuration(spec, spec.group(group)), example)
+    click.echo(kubernetes_yaml(documents), nl=False)

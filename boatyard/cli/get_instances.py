@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from boatyard.cli.options import Selection, cluster_options, warn
-from boatyard.cli.validate import print_table, site_of
+from boatyard.cli.output import table
+from boatyard.cli.validate import site_of
 
 
 @click.command()
@@ -57,4 +58,4 @@ def instances(selection: Selection, output: str) -> None:
             [each["id"], each["group"], each["role"], each["state"], "; ".join(each["reasons"])]
             for each in found
         ]
-        print_table([["ID", "GROUP", "ROLE", "STATE", "NEEDS UPDATE"], *rows])
+        click.echo(table([["ID", "GROUP", "ROLE", "STATE", "NEEDS UPDATE"], *rows]))

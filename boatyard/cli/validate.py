@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -11,6 +10,7 @@ import click
 from boatyard.cli.durations import Duration
 from boatyard.cli.nouns import Nouns
 from boatyard.cli.options import Selection, cluster_options
+from boatyard.cli.output import table
 from boatyard.cli.preview import printable
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ def cluster(selection: Selection, wait: float, kubeconfig: str | None, output: s
         click.echo(json.dumps({"format": 1, "cluster": site.spec.name, **result}, indent=2))
     else:
         heading = ["GROUP", "ROLE", "SIZE", "INSTANCES", "READY"]
-        print_table([heading, *([str(value) for value in each.values()] for each in groups)])
+        click.echo(table([heading, *([str(value) for value in each.values()] for each in groups)]))
         click.echo(f"\n{site.spec.name} is {'not ready:' if health.failures else 'ready.'}")
         for failure in health.failures:
             click.echo(f"  {printable(failure.message)}")
@@ -110,9 +110,3 @@ def api_of(site: Site, kubeconfig: str | None, options: Options) -> Nodes:
 
 def tell(text: str) -> None:
     click.echo(printable(text), err=True)
-
-
-def print_table(rows: Sequence[Sequence[str]]) -> None:
-    cells = [[printable(cell) or "-" for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    click.echo("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
