@@ -20,7 +20,10 @@ def tags(*mappings):
 
 
 def left_behind(entries):
-    return {(one["kind"], one["id"]) for one in entries if one["kind"].startswith("Kubernetes")}
+    # KubernetesVersion is boatyard's own record, whatever its name.
+    kinds = {one["kind"] for one in entries} - {"KubernetesVersion"}
+    left = {kind for kind in kinds if kind.startswith("Kubernetes")}
+    return {(one["kind"], one["id"]) for one in entries if one["kind"] in left}
 
 
 def every_left_behind_kind(platform):

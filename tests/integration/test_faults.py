@@ -17,7 +17,7 @@ from boatyard.cloudup.run import Options, plan_update
 from boatyard.sandbox.proxy import Faults
 from boatyard.spec.load import load_spec
 from boatyard.spec.source import Source
-from tests.support.comparable import difference, things, without_ids
+from tests.support.comparable import difference, things, with_contents, without_ids
 from tests.support.proxy import proxied
 from tests.support.scenarios import EXAMPLES, PROJECT, REGION
 
@@ -60,7 +60,7 @@ def test_one_apply_and_one_delete_converge_in_a_storm(example, boatyard, request
     def life():
         for verb in ("update", "delete"):
             boatyard(verb, "cluster", "-f", path, "--yes")
-            found = without_ids(things(cloud.snapshot()), owner_of(load(path)).id)
+            found = without_ids(things(with_contents(cloud)), owner_of(load(path)).id)
             yield [re.sub(r'"(createTime|ListenerArn)": ".*"', "", one) for one in found]
 
     clean = list(life())

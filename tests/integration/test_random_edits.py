@@ -1,6 +1,5 @@
 """However a spec came to be, the cloud ends as a fresh apply of it would leave it."""
 
-import json
 import os
 from random import Random
 from unittest.mock import patch
@@ -11,7 +10,7 @@ from boatyard.sandbox.aws import local_aws
 from boatyard.sandbox.google import local_google
 from tests.support.aws import Aws
 from tests.support.command import run_boatyard
-from tests.support.comparable import difference, things, without_ids
+from tests.support.comparable import difference, things, with_contents, without_ids
 from tests.support.edits import Draft, edit
 from tests.support.google import Google
 from tests.support.specs import actions
@@ -47,12 +46,7 @@ class Account:
             return run_boatyard(verb, "cluster", "-f", self._path, "-o", "json", *flags).json()
 
     def things(self):
-        snapshot = self._server.snapshot()
-        # The ledger holds ids, so its text can be compared and its checksum cannot.
-        for item in snapshot.get("Objects", []):
-            del item["ETag"]
-            item["Body"] = json.load(self._server.client("s3").get_object(**item)["Body"])
-        return things(snapshot)
+        return things(with_contents(self._server))
 
 
 def fresh_apply(account, draft):

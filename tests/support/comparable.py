@@ -5,6 +5,7 @@ import json
 import re
 
 EC2_ID = re.compile(r"\b([a-z]+(?:-[a-z]+)?)-[0-9a-f]{8}(?:[0-9a-f]{9})?\b")
+PEM_CONTENT = re.compile(r"(-----BEGIN [A-Z ]+-----\n)[\w+/=\n]+(?=-----END )")
 CHOSEN_AT_RANDOM = {
     *("id", "uniqueId", "oauth2ClientId", "etag", "fingerprint", "labelFingerprint"),
     *("creationTimestamp", "timeCreated", "updated", "generation", "metageneration"),
@@ -24,6 +25,22 @@ HISTORY = {
     *("Instances", "instances", "DesiredCapacity", "AvailableIpAddressCount", "versionTarget"),
     *("VersionNumber", "LatestVersionNumber", "DefaultVersionNumber", "DefaultVersion", "Version"),
 }
+
+
+def with_contents(server):
+    """A snapshot with each JSON object's content for its checksum, which hides the ids in it."""
+    snapshot = server.snapshot()
+    for item in snapshot.get("Objects", []):
+        if item["Key"].endswith(".json"):
+            del item["ETag"]
+            item["Body"] = json.load(server.client("s3").get_object(**item)["Body"])
+    for bucket, stored in snapshot.get("storage", {}).items():
+        for path, item in stored["objects"].items():
+            if path.endswith(".json"):
+                del item["md5Hash"], item["size"]
+                request = server.client("storage").objects().get_media(bucket=bucket, object=path)
+                item["Body"] = json.loads(request.execute())
+    return snapshot
 
 
 def things(snapshot):
@@ -66,6 +83,9 @@ def without_ids(found, owner):
     names = {owner: "OWNER"} | dict(pair for item in items for pair in _names(*item))
     named = re.compile("|".join(rf"\b{re.escape(one)}\b" for one in names))
 
+    def renamed(text):
+        return named.sub(lambda match: names[match[0]], text)
+
     def plain(value):
         if isinstance(value, dict):
             left_out = CHOSEN_AT_RANDOM | HISTORY
@@ -73,23 +93,29 @@ def without_ids(found, owner):
         if isinstance(value, list):
             return sorted(map(plain, value), key=repr)
         if isinstance(value, str):
-            value = EC2_ID.sub(r"\1-ID", named.sub(lambda match: names[match[0]], value))
+            value = EC2_ID.sub(r"\1-ID", renamed(PEM_CONTENT.sub(r"\1", value)))
             return ",".join(sorted(value.split(","))) if value.startswith("<") else value
         return value
 
     return sorted(
-        f"{kind} {json.dumps(plain(item), indent=1, sort_keys=True)}"
+        f"{renamed(kind)} {json.dumps(plain(item), indent=1, sort_keys=True)}"
         for kind, item in items
         if not _of_an_instance(kind, item) and not item.get("Key", kind).endswith("/lock.json")
     )
 
 
+def _name_tag(tags):
+    return isinstance(tags, list) and next((t["Value"] for t in tags if t.get("Key") == "Name"), "")
+
+
 def _names(kind, item):
-    tags = item.get("Tags")
-    name = isinstance(tags, list) and next((t["Value"] for t in tags if t.get("Key") == "Name"), "")
+    name = _name_tag(item.get("Tags"))
     key = {"Addresses": "AllocationId", "SecurityGroups": "GroupId", "DhcpOptions": "DhcpOptionsId"}
     if name and (id := item.get(key.get(kind, f"{kind[:-1]}Id"))):
         yield id, f"<{kind} {name}>"
+    if kind == "NetworkInterfaces" and (name := _name_tag(item.get("TagSet"))):
+        yield item["NetworkInterfaceId"], f"<{kind} {name}>"
+        yield item["PrivateIpAddress"], f"<address of {name}>"
     if kind == "LoadBalancers":
         yield item["DNSName"], f"<address of {item['LoadBalancerName']}>"
         yield item["LoadBalancerArn"].rpartition("/")[2], "ID"
@@ -106,6 +132,9 @@ def _names(kind, item):
         yield item["AutoScalingGroupARN"].split(":")[6], "ID"
     if "/addresses/" in kind:
         yield item["address"], f"<address {item['name']}>"
+    if "/instanceTemplates/" in kind and "networkIP" in item["properties"]["networkInterfaces"][0]:
+        # The name ends in a digest of the content, and so of an address that the cloud chose.
+        yield item["name"], f"{item['name'].rpartition('-')[0]}-DIGEST"
 
 
 def _of_an_instance(kind, item):
