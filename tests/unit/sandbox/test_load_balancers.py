@@ -123,3 +123,12 @@ def test_a_port_has_one_listener(elb, create, vpc, refused):
     assert elb.create_listener(**request, Protocol="TCP")["Listeners"] == [listener]
     with refused("DuplicateListener"):
         elb.create_listener(**request, Protocol="UDP")
+
+
+def test_a_target_groups_name_may_hold_two_hyphens_together(elb, vpc):
+    tags = [{"Key": "team", "Value": "a"}]
+    elb.create_target_group(Name="tcp--a", Protocol="TCP", Port=443, VpcId=vpc, Tags=tags)
+    (group,) = elb.describe_target_groups(Names=["tcp--a"])["TargetGroups"]
+    assert "/tcp--a/" in group["TargetGroupArn"]
+    (described,) = elb.describe_tags(ResourceArns=[group["TargetGroupArn"]])["TagDescriptions"]
+    assert described["Tags"] == tags

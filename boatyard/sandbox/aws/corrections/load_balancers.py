@@ -1,9 +1,11 @@
 """Load balancers have unique names, and hold interfaces in their subnets and security groups."""
 
+import re
 from typing import Any
 
 from moto.core.exceptions import ServiceException
 from moto.core.responses import ActionResult
+from moto.elbv2.exceptions import DuplicateTargetGroupName
 from moto.elbv2.models import ELBv2Backend, FakeLoadBalancer, FakeTargetGroup, elbv2_backends
 from moto.elbv2.responses import ELBV2Response
 
@@ -175,3 +177,19 @@ def _one_listener_to_a_port(original: Function, handler: Any) -> Any:
     if listener.protocol not in ("HTTPS", "TLS"):
         listener.ssl_policy = None
     return answer
+
+
+@around(ELBv2Backend, "create_target_group")
+def _hyphens_may_follow_each_other(original: Function, elb: Any, name: str, **settings: Any) -> Any:
+    stand_in = re.sub(r"(?<=-)-(?!$)", "0", name)
+    if stand_in == name:
+        return original(elb, name, **settings)
+    if any(group.name == name for group in elb.target_groups.values()):
+        raise DuplicateTargetGroupName()
+    group = original(elb, stand_in, **settings)
+    old_arn = group.arn
+    group.name, group.arn = name, old_arn.replace(f"/{stand_in}/", f"/{name}/")
+    elb.target_groups[group.arn] = elb.target_groups.pop(old_arn)
+    if old_arn in elb.tagging_service.tags:
+        elb.tagging_service.tags[group.arn] = elb.tagging_service.tags.pop(old_arn)
+    return group
