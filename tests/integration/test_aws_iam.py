@@ -153,3 +153,16 @@ def test_china_has_its_own_arns_and_principal(boatyard, tmp_path):
     assert "arn:aws-cn:sqs:cn-north-1:" in text
     assert "ec2.amazonaws.com.cn" in text
     assert "arn:aws:" not in text
+
+
+def test_the_control_plane_may_use_the_key_of_an_etcd_volume(aws, boatyard):
+    key = "arn:aws:kms:us-east-1:123456789012:key/1234abcd"
+    member = "- name: main\n      etcdMembers: [{name: a,"
+    spec = edited("aws-public", (member, f"{member} kmsKeyId: '{key}',"))
+    update(boatyard, spec, *WITH_IAM, "--yes")
+
+    iam = aws.client("iam")
+    [grant] = [one for one in statements_of(iam, MASTERS) if "kms:CreateGrant" in one["Action"]]
+    assert grant["Resource"] in (key, [key])
+    assert "kms:ViaService" in grant["Condition"]["StringLike"]
+    assert not any(action.startswith("kms:") for action in allowed(iam, NODES))

@@ -64,6 +64,16 @@ def control_plane_boot(b: Build) -> Iterator[Statement]:
     yield allow("ec2:AttachNetworkInterface", "ec2:AttachVolume", when=own)
 
 
+def etcd_keys(b: Build) -> Iterator[Statement]:
+    """EC2 uses a volume's key in the name of whoever attaches the volume."""
+    clusters = b.spec.cluster.etcd_clusters
+    keys = {member.kms_key_id for etcd in clusters for member in etcd.etcd_members}
+    if named := sorted(filter(None, keys)):
+        uses = "CreateGrant Decrypt DescribeKey GenerateDataKeyWithoutPlaintext ReEncrypt*"
+        by_ec2 = {"StringLike": {"kms:ViaService": f"ec2.{b.spec.region}.*"}}
+        yield allow(*_of("kms", uses), on=named, when=by_ec2)
+
+
 def api_record(b: Build) -> Iterator[Statement]:
     if b.spec.cluster.api.load_balancer:
         return
@@ -95,6 +105,7 @@ NEEDS: dict[Role, list[Needs]] = {
     Role.CONTROL_PLANE: [
         machine,
         control_plane_boot,
+        etcd_keys,
         api_record,
         container_registry,
         add_ons,
