@@ -213,3 +213,13 @@ def test_listings_come_in_pages(ec2, refused):
     assert [s for page in pages for s in page["Subnets"]] == ec2.describe_subnets()["Subnets"]
     with refused("InvalidPaginationToken"):
         ec2.describe_subnets(NextToken="nonsense")
+
+
+def test_an_instance_starts_in_a_subnet_with_only_ipv6(ec2):
+    vpc = ec2.create_vpc(CidrBlock="10.9.0.0/16", AmazonProvidedIpv6CidrBlock=True)["Vpc"]
+    ec2.modify_vpc_attribute(VpcId=vpc["VpcId"], EnableDnsHostnames={"Value": True})
+    cidr = vpc["Ipv6CidrBlockAssociationSet"][0]["Ipv6CidrBlock"].replace("/56", "/64")
+    subnet = ec2.create_subnet(VpcId=vpc["VpcId"], Ipv6Native=True, Ipv6CidrBlock=cidr)["Subnet"]
+    image = ec2.describe_images()["Images"][0]["ImageId"]
+    made = ec2.run_instances(ImageId=image, MinCount=1, MaxCount=1, SubnetId=subnet["SubnetId"])
+    assert [each["SubnetId"] for each in made["Instances"]] == [subnet["SubnetId"]]
