@@ -18,8 +18,6 @@ from tests.support.terraform_aws import Terraform, planned
 
 SCENARIOS = {name: one for name, one in all_scenarios().items() if one.platform == "aws"}
 CHOSEN = os.environ.get("SCENARIOS", "").split() or list(SCENARIOS)
-# The provider keeps some of their arguments only in its state, so an import cannot read them.
-UPDATED_IN_PLACE = {"aws_autoscaling_group", "aws_s3_object"}
 
 one_or_all = pytest.mark.parametrize(
     "names",
@@ -48,6 +46,34 @@ class Cluster:
     def render(self, *flags):
         self.update("--target", "terraform", "--module", "--out", self.out, *flags)
 
+    def updated_in_place(self):
+        # The provider keeps some of their arguments only in its state, where no import puts them.
+        types = ["aws_autoscaling_group", "aws_s3_object"]
+        if any(group.compress_user_data for group in self.spec.groups):
+            # Terraform's gzip spells the same text in other bytes.
+            types.append("aws_launch_template")
+        return [f"module.{self.module}.{one}" for one in types]
+
+    def close_overriding_groups(self, aws):
+        """As the docs ask: Terraform cannot add a rule that a group has already."""
+        everything = {"IpProtocol": "-1", "IpRanges": [{"CidrIp": "0.0.0.0/0"}]}
+        for group in {one.security_group_override for one in self.spec.groups}:
+            if group:
+                ec2 = aws.client("ec2", self.spec.region)
+                ec2.revoke_security_group_egress(GroupId=group, IpPermissions=[everything])
+
+    def inputs(self, aws):
+        """The one id that Terraform cannot look up."""
+        if "var.egress_only_gateway_id" not in (self.out / "kubernetes.tf").read_text():
+            return ""
+        listed = aws.client("ec2", self.spec.region).describe_egress_only_internet_gateways()
+        (gateway,) = (
+            one["EgressOnlyInternetGatewayId"]
+            for one in listed["EgressOnlyInternetGateways"]
+            if one["Attachments"][0]["VpcId"] == self.spec.cluster.network_id
+        )
+        return f' egress_only_gateway_id = "{gateway}"\n'
+
 
 def root_of(clusters, aws, root):
     regions = sorted({cluster.spec.region for cluster in clusters})
@@ -58,7 +84,7 @@ def root_of(clusters, aws, root):
         providers = ", ".join(f"{name} = aws.{cluster.spec.region}" for name in names)
         blocks.append(
             f'module "{cluster.module}" {{\n source = "./{cluster.module}"\n'
-            f" providers = {{ {providers} }}\n}}"
+            f" providers = {{ {providers} }}\n{cluster.inputs(aws)}}}"
         )
     (root / "main.tf").write_text("\n".join(blocks))
     terraform = Terraform(aws, root)
@@ -71,6 +97,7 @@ def test_boatyard_changes_nothing_that_terraform_built(boatyard, aws, tmp_path, 
     clusters = [Cluster(name, boatyard, aws, tmp_path) for name in names]
     for cluster in clusters:
         cluster.render("--yes")
+        cluster.close_overriding_groups(aws)
     clusters[0].update("--detailed-exitcode", code=2)
 
     root_of(clusters, aws, tmp_path).apply()
@@ -89,9 +116,7 @@ def test_terraform_imports_all_that_boatyard_built(boatyard, aws, tmp_path, name
 
     actions = planned(root_of(clusters, aws, tmp_path))
 
-    assert actions.pop("import")
-    actions.pop("read", None)
-    updated = [
-        one for one in actions.pop("update", []) if one.split(".")[2] not in UPDATED_IN_PLACE
-    ]
-    assert (actions, updated) == ({}, [])
+    assert actions.pop("imported")
+    updated = {".".join(one.split(".")[:3]) for one in actions.pop("updated in-place", [])}
+    assert actions == {}
+    assert updated <= {one for cluster in clusters for one in cluster.updated_in_place()}

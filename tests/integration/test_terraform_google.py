@@ -4,10 +4,14 @@ We wrote the local Google Cloud, so our client agreeing with it proves little. T
 written against Google itself.
 """
 
+import re
 from pathlib import Path
 
 import pytest
 
+from boatyard.cloudup.terraform.imports import FOR_THE_ROOT
+from tests.support.programs import TOOLS
+from tests.support.terraform_aws import planned
 from tests.support.terraform_google import Terraform
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -107,3 +111,27 @@ def test_neither_tool_changes_what_terraform_built(boatyard, google, tmp_path):
     plans = [update(name, "--detailed-exitcode", code=None) for name in specs]
     assert not any(plan.code for plan in plans), "".join(plan.out + plan.err for plan in plans)
     terraform.assert_plans_nothing()
+
+
+@pytest.mark.slow
+def test_terraform_imports_all_that_it_can_and_destroys_nothing(boatyard, google, tmp_path):
+    make_what_the_specs_name(google)
+    for name in NAMES:
+        update = ["update", "cluster", "-f", EXAMPLES / f"{name}.yaml"]
+        boatyard(*update, "--yes")
+        boatyard(*update, "--target", "terraform", "--module", "--import", "--out", tmp_path / name)
+        imports = (tmp_path / name / FOR_THE_ROOT).read_text()
+        (module,) = set(re.findall(r"to = module\.([^.]+)", imports))
+        call = f'module "{module}" {{\n  source = "./{name}"\n}}\n'
+        (tmp_path / f"{name}.tf").write_text(imports + call)
+    (tmp_path / "main.tf").write_text('provider "google" {\n  project = "example-project"\n}\n')
+    terraform = Terraform(google, tmp_path)
+    terraform.run("init", f"-plugin-dir={TOOLS / 'plugins'}")
+
+    actions = planned(terraform)
+
+    created = {one.split(".")[2] for one in actions.pop("created")}
+    assert created == {"google_storage_bucket_object", "google_storage_bucket_iam_member"}
+    assert actions.pop("imported")
+    actions.pop("updated in-place", None)
+    assert actions == {}

@@ -1,7 +1,7 @@
 """Runs real Terraform, with the real AWS provider, against the local AWS."""
 
-import json
 import os
+import re
 import subprocess
 
 from tests.support.programs import TOOLS, program
@@ -42,11 +42,9 @@ class Terraform:
 
 
 def planned(terraform):
-    """The addresses that a plan would touch, by action. `show` would load the provider again."""
+    """The addresses that a plan would touch, by Terraform's words for what it would do."""
+    text = terraform.run("plan", "-parallelism=30")
     actions = {}
-    for line in terraform.run("plan", "-json", "-parallelism=30").splitlines():
-        message = json.loads(line)
-        if message["type"] == "planned_change":
-            change = message["change"]
-            actions.setdefault(change["action"], []).append(change["resource"]["addr"])
+    for address, action in re.findall(r"^  # (module\.\S+) (?:will be |must be )?(.+)", text, re.M):
+        actions.setdefault(action, []).append(address)
     return actions

@@ -30,6 +30,7 @@ class Terraform:
             text=True,
             timeout=600,
         )
+        (self.folder / f"{command}.log").write_text(done.stdout + done.stderr)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 

@@ -11,7 +11,7 @@ from boatyard.tasks.aws.named import HASH_LENGTH, might_spell, tagged_for, wante
 from boatyard.tasks.lifecycle import Phase
 from boatyard.tasks.rules import POLICY
 from boatyard.tasks.task import Attributes, Found, Scope
-from boatyard.tasks.terraform import Call, Resource, data_source
+from boatyard.tasks.terraform import Block, Call, Expression, Resource, data_source
 from boatyard.tasks.values import spell
 
 LONGEST_PREFIX = 75
@@ -93,6 +93,8 @@ class SQS(TaggedTask):
             "message_retention_seconds": self.retention_seconds,
             "policy": Call("jsonencode", self.policy),
             "tags": self.tags,
+            # The provider's default is below that of SQS, and either is ample.
+            "lifecycle": Block(ignore_changes=[Expression("max_message_size")]),
         }
         return Resource("aws_sqs_queue", self.name, body, attributes={"id": "arn"})
 

@@ -123,9 +123,8 @@ class StorageBucketIAM(Task):
             found.task._set(google, granted=False)
 
     @classmethod
-    def import_id(cls, found: Found[Self]) -> str:
-        grant = found.task
-        return f"b/{grant.bucket} {grant.role} {ACCOUNT}{grant.account} {CONDITION_TITLE}"
+    def import_id(cls, found: Found[Self]) -> None:
+        """An import tells conditions apart by their titles, and ours all have the same."""
 
     def terraform(self) -> Resource:
         body = {

@@ -12,7 +12,7 @@ from boatyard.tasks.lifecycle import Phase
 from boatyard.tasks.owner import Owner
 from boatyard.tasks.rules import IMMUTABLE, SET, UNCOMPARED, PinnedBy, RefTo
 from boatyard.tasks.task import Attributes, Found, Scope
-from boatyard.tasks.terraform import Block, Call, File, Resource
+from boatyard.tasks.terraform import Block, Call, Expression, File, Resource
 from boatyard.tasks.values import spell
 
 # The description records the name behind the image. It stands on users' templates, so its form
@@ -219,7 +219,8 @@ class InstanceTemplate(ComputeTask):
                 enable_vtpm=self.vtpm,
                 enable_integrity_monitoring=self.integrity_monitoring,
             ),
-            lifecycle=Block(create_before_destroy=True),
+            # An import cannot tell the prefix from the name, and would replace the template.
+            lifecycle=Block(create_before_destroy=True, ignore_changes=[Expression("name_prefix")]),
         )
 
     def terraform_data(self) -> Resource:
