@@ -6,6 +6,7 @@ from boatyard.sandbox.aws.corrections import (  # noqa: F401
     dependencies,
     iam,
     instances,
+    ipv6,
     launch_templates,
     listings,
     load_balancers,
