@@ -8,6 +8,7 @@ import pytest
 
 from boatyard.clouds.aws import Aws
 from boatyard.clouds.storage.s3 import S3Storage
+from boatyard.node import layout
 from tests.support.crash import Cluster, Point, launcher
 from tests.support.specs import edited
 
@@ -29,6 +30,7 @@ SPECS = {
     "gce-private": edited("gce-private"),
     "gke": edited("gke"),
 }
+OBJECT_WRITES = {"aws": "s3:PutObject", "gce": "storage:objects.insert"}
 
 
 def each(*names):
@@ -75,10 +77,12 @@ def sweep(name, cluster, server, applies, deletes):
 @each("aws", "gce", "gke")
 def test_a_kill_after_some_writes_is_mended(clusters, name):
     cluster, server = clusters(name)
-    samples = [
-        random.Random(4).sample(sorted(one), min(3, len(one))) for one in cluster.points.values()
-    ]
-    sweep(name, cluster, server, *samples)
+    applies, deletes = (
+        random.Random(4).sample(sorted(one), min(2, len(one))) for one in cluster.points.values()
+    )
+    if name in OBJECT_WRITES:
+        applies[0] = Point(OBJECT_WRITES[name], 1, layout.key_path("ca"))
+    sweep(name, cluster, server, applies, deletes)
 
 
 @pytest.mark.slow

@@ -5,14 +5,17 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from collections import Counter
 from concurrent.futures import Future
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from boatyard.sandbox.proxy import Faults, Proxy
 from tests.support.comparable import difference, things, without_ids
+from tests.support.crash_objects import contents, described, stored_keys
 
 
 class Point(NamedTuple):
@@ -20,9 +23,34 @@ class Point(NamedTuple):
 
     call: str
     number: int
+    path: str = ""
+    """If given, only the writes of this object count."""
 
     def __str__(self):
-        return f"{self.call} #{self.number}"
+        return f"{self.call} #{self.number} {self.path}".strip()
+
+
+class _Doomed(Proxy):
+    """Calls `kill` in place of the reply to one write, and forwards nothing after it."""
+
+    def __init__(self, upstream, point, kill):
+        super().__init__(upstream)
+        self._point, self._kill, self._turn = point, kill, threading.Lock()
+        if not point.path:
+            self.cut_after(point.number, kill, of=point.call)
+        self._matches = 0
+
+    def answer(self, call, headers):
+        point = self._point
+        if not point.path or str(call) != point.call:
+            return super().answer(call, headers)
+        # In turn, or the cut could fall on another object that is written beside this one.
+        with self._turn:
+            if point.path in unquote(call.target) + call.body.decode(errors="replace"):
+                self._matches += 1
+                if self._matches == point.number:
+                    self.cut_after(1, self._kill, of=point.call)
+            return super().answer(call, headers)
 
 
 @contextmanager
@@ -56,8 +84,13 @@ class Cluster:
             if point:
                 self._crash(cloud, verb, point)
             cloud.faults = Faults()
+            keys = stored_keys(self._server) if verb == "update" else {}
             settle = invisible_seconds and invisible_seconds + 1
             self._succeed(cloud, verb, "--yes", BOATYARD_SETTLE_SECONDS=str(settle))
+            if keys:
+                now = stored_keys(self._server)
+                changed = [path for path in keys if keys[path] != now.get(path)]
+                assert not changed, f"keys were made again: {changed}"
             differs = difference(self._clean[verb], self._resources())
             assert not differs, f"not what a clean run leaves:\n{differs}"
             left = self._succeed(cloud, verb)["changes"]
@@ -66,10 +99,7 @@ class Cluster:
     def _crash(self, cloud, verb, point):
         pid = Future()
         # A proxy of its own, so that nothing it had already sent arrives during the next run.
-        with Proxy(cloud.url) as doomed:
-            doomed.cut_after(
-                point.number, lambda: os.kill(pid.result(), signal.SIGKILL), of=point.call
-            )
+        with _Doomed(cloud.url, point, lambda: os.kill(pid.result(), signal.SIGKILL)) as doomed:
             environment = doomed.rewritten(cloud.rewritten(self._server.environment))
             code = self._run(environment, [verb, "--yes"], pid.set_result)
         assert code == -signal.SIGKILL, f"it was not killed:\n{self._read('err')}"
@@ -110,16 +140,13 @@ class Cluster:
         return [*without_ids(found, self._owner), *listed, *self._buckets(snapshot)]
 
     def _without_chance(self, snapshot):
-        """Without GKE's times, and with the ledger's keys, which hold ids, for its hash."""
+        """Without GKE's times, and with what each object holds in place of its hash."""
         for cluster in snapshot.get("container", {}).values():
             cluster.pop("createTime", None)
-        for item in snapshot.get("Objects", ()):
-            if item["Key"].endswith("/ledger.json"):
-                stored = self._server.client("s3").get_object(
-                    Bucket=item["Bucket"], Key=item["Key"]
-                )
-                ledger = json.load(stored["Body"])
-                item["ETag"] = [*ledger["made"], *ledger["entries"]]
+        for path, item, data in contents(self._server, snapshot):
+            for of_the_bytes in ("ETag", "md5Hash", "size"):
+                item.pop(of_the_bytes, None)
+            item["content"] = described(path, data)
         return snapshot
 
     def _buckets(self, snapshot):
