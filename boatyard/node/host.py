@@ -12,6 +12,8 @@ TOOLS = ("conntrack", "e2fsprogs", "ethtool", "iptables", "socat")
 # It sorts after 99-sysctl.conf, and after GCE's file that turns forwarding off.
 SYSCTL_FILE = "/etc/sysctl.d/99-zz-boatyard.conf"
 PREPARED = stub.STATE / "prepared"
+# The host's own packets do not pass PREROUTING. The address also serves DNS, on port 53.
+METADATA_RULE = ("PREROUTING", "-d", "169.254.169.254/32", "-p", "tcp", "--dport", "80")
 
 
 def prepare(host: dict[str, Any], kubernetes_version: str) -> None:
@@ -26,6 +28,8 @@ def prepare(host: dict[str, Any], kubernetes_version: str) -> None:
         system.run("systemctl", "mask", "--now", name)
     containerd = host["containerd"]
     packages.install(kubernetes_version, containerd["version"], [*TOOLS, *host["packages"]])
+    if host.get("blockPodMetadata"):
+        _block_pod_metadata()
     if volumes := host.get("volumeMounts"):
         mounts.mount_all(volumes)
         # Again, since a mount hides what lay under it.
@@ -48,6 +52,13 @@ def prepare(host: dict[str, Any], kubernetes_version: str) -> None:
 def _write(assets: list[dict[str, Any]]) -> None:
     for asset in assets:
         system.write(asset["path"], base64.b64decode(asset["base64"]), asset["mode"])
+
+
+def _block_pod_metadata() -> None:
+    """In the raw table, which comes before whatever a network plugin accepts or translates."""
+    iptables, rule = ("iptables", "--wait", "-t", "raw"), (*METADATA_RULE, "-j", "DROP")
+    if system.attempt(*iptables, "--check", *rule) is None:
+        system.run(*iptables, "--insert", *rule)
 
 
 def _kernel(sysctls: list[str]) -> None:

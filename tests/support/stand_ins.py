@@ -32,6 +32,13 @@ _SCRIPTS = dict.fromkeys(_SILENT.split(), "") | {
         esac; done""",
     "apt-mark": 'if [ $1 = hold ]; then echo "$@" >"$HERE/held"; else cat "$HERE/held"; fi',
     "dpkg-query": 'version=$(cat "$HERE/installed/$last") && echo "installed $version"',
+    # A rule is a line of the file `rules`. As in the kernel, inserting one twice gives two.
+    "iptables": """
+        rule=$(echo "$*" | sed -E 's/--(wait|check|insert) //g')
+        case " $* " in
+            *" --check "*) grep -qsxF -e "$rule" "$HERE/rules" ;;
+            *" --insert "*) echo "$rule" >>"$HERE/rules" ;;
+        esac""",
     # A disk is a folder named as its link under /dev/disk/by-id, which exists once formatted.
     "lsblk": 'echo "/dev/${last##*/}"',
     "wipefs": 'if [ -d "$DISKS/${last##*/}" ]; then echo "disk 0x438 ext4"; fi',

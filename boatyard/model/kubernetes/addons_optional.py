@@ -158,7 +158,7 @@ EXTERNAL_DNS = Addon(
     chart=Chart("https://kubernetes-sigs.github.io/external-dns", "external-dns", "1.19.0"),
     service_account="external-dns",
     values=_external_dns,
-    objects=lambda spec: [host_network("external-dns")] if spec.cloud == "aws" else [],
+    objects=lambda _: [host_network("external-dns")],
     aws=[iam.external_dns],
     gce_roles=[SERVICE_AGENT],
 )

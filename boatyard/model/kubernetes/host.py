@@ -6,7 +6,7 @@ from typing import Any
 
 from boatyard.model.kubernetes import containerd
 from boatyard.node.packages import NVIDIA_TOOLKIT
-from boatyard.spec.group import InstanceGroup
+from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.group_addons import nvidia
 from boatyard.spec.host import ExecContainer, FileAsset, Hook, unit_name
 from boatyard.spec.scaling_checks import warm_pool_of
@@ -79,7 +79,14 @@ def settings(spec: Spec, group: InstanceGroup) -> dict[str, Any]:
         "disabledUnits": [name for name, hook in hooks.items() if hook.disabled and hook.name],
         **_volume_mounts(group),
         **_warm_pool(spec, group),
+        **({"blockPodMetadata": True} if _blocks_pod_metadata(spec, group) else {}),
     }
+
+
+def _blocks_pod_metadata(spec: Spec, group: InstanceGroup) -> bool:
+    """AWS has a hop limit for this. Workloads may rely on an account that the user chose."""
+    own_account = spec.cluster.cloud_config.gce_service_account
+    return spec.cloud == "gce" and (group.role is Role.CONTROL_PLANE or not own_account)
 
 
 def _volume_mounts(group: InstanceGroup) -> dict[str, Any]:
