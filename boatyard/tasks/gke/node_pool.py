@@ -162,7 +162,8 @@ class ContainerNodePool(Nodes):
             "management": Block(auto_repair=self.auto_repair, auto_upgrade=self.auto_upgrade),
             "max_pods_per_node": self.max_pods_per_node,
             "node_config": self.node_config_block(),
-            "lifecycle": ignoring("initial_node_count"),
+            # An import holds the cluster's name in place of its id, and would replace the pool.
+            "lifecycle": ignoring("cluster", "initial_node_count"),
         }
         return Resource("google_container_node_pool", self.name, body)
 
