@@ -956,7 +956,7 @@ resource "aws_launch_template" "control-plane-masters-1st-cluster-with-a-very-lo
 
   depends_on = [
     aws_s3_object.control-plane--boot--ee85b8f6fda58134-config-json,
-    aws_s3_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+    aws_s3_object.nodes--boot--7f90bb9d6d458913-program-pyz,
   ]
 
   block_device_mappings {
@@ -1055,7 +1055,7 @@ resource "aws_launch_template" "prefix_2nd-nodes-1st-cluster-with-a-very-long-na
   }
 
   depends_on = [
-    aws_s3_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+    aws_s3_object.nodes--boot--7f90bb9d6d458913-program-pyz,
     aws_s3_object.nodes--boot--bde7869c038b0ec5-config-json,
   ]
 
@@ -1522,10 +1522,10 @@ resource "aws_s3_object" "control-plane--version-json" {
   content = "{\"kubernetesVersion\": \"1.34.3\"}\n"
 }
 
-resource "aws_s3_object" "nodes--boot--879c52e4c6a5a93e-program-pyz" {
+resource "aws_s3_object" "nodes--boot--7f90bb9d6d458913-program-pyz" {
   bucket = "example-clusters"
-  key    = "awkward/boatyard/nodes/boot/879c52e4c6a5a93e-program.pyz"
-  source = "${path.module}/data/nodes_boot_879c52e4c6a5a93e-program.pyz"
+  key    = "awkward/boatyard/nodes/boot/7f90bb9d6d458913-program.pyz"
+  source = "${path.module}/data/nodes_boot_7f90bb9d6d458913-program.pyz"
 
   lifecycle {
     create_before_destroy = true
@@ -1817,6 +1817,10 @@ resource "aws_sqs_queue" "prefix_1st-cluster-with-a-very-long-name-that-fits-non
     "directive"                                                                                        = "%%{ if true }yes%%{ endif }"
     "kubernetes.io/cluster/1st-cluster-with-a-very-long-name.that-fits-none-of-the-limits.example.com" = "owned"
     "say \"hi\""                                                                                       = "back\\slash\nsecond line [bold]é"
+  }
+
+  lifecycle {
+    ignore_changes = [max_message_size]
   }
 }
 

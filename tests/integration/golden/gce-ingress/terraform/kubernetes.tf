@@ -648,8 +648,8 @@ resource "google_compute_instance_template" "control-plane-blue-example-com" {
   }
 
   depends_on = [
-    google_storage_bucket_object.control-plane--boot--06b285016cbf7ba0-config-json,
-    google_storage_bucket_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+    google_storage_bucket_object.control-plane--boot--9c6840cdd2fb947b-config-json,
+    google_storage_bucket_object.nodes--boot--7f90bb9d6d458913-program-pyz,
   ]
 
   disk {
@@ -694,6 +694,7 @@ resource "google_compute_instance_template" "control-plane-blue-example-com" {
 
   lifecycle {
     create_before_destroy = true
+    ignore_changes        = [name_prefix]
   }
 }
 
@@ -718,8 +719,8 @@ resource "google_compute_instance_template" "nodes-blue-example-com" {
   }
 
   depends_on = [
-    google_storage_bucket_object.nodes--boot--520d27e71ee00c1b-config-json,
-    google_storage_bucket_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+    google_storage_bucket_object.nodes--boot--1af68c810230166d-config-json,
+    google_storage_bucket_object.nodes--boot--7f90bb9d6d458913-program-pyz,
   ]
 
   disk {
@@ -763,6 +764,7 @@ resource "google_compute_instance_template" "nodes-blue-example-com" {
 
   lifecycle {
     create_before_destroy = true
+    ignore_changes        = [name_prefix]
   }
 }
 
@@ -945,10 +947,10 @@ resource "google_storage_bucket_object" "control-plane--addons-json" {
   content = file("${path.module}/data/control-plane_addons.json")
 }
 
-resource "google_storage_bucket_object" "control-plane--boot--06b285016cbf7ba0-config-json" {
+resource "google_storage_bucket_object" "control-plane--boot--9c6840cdd2fb947b-config-json" {
   bucket = "example-clusters"
-  name   = "blue.example.com/boatyard/control-plane/boot/06b285016cbf7ba0-config.json"
-  source = "${path.module}/data/control-plane_boot_06b285016cbf7ba0-config.json"
+  name   = "blue.example.com/boatyard/control-plane/boot/9c6840cdd2fb947b-config.json"
+  source = "${path.module}/data/control-plane_boot_9c6840cdd2fb947b-config.json"
 
   lifecycle {
     create_before_destroy = true
@@ -986,20 +988,20 @@ resource "google_storage_bucket_object" "control-plane--version-json" {
   content = "{\"kubernetesVersion\": \"1.34.3\"}\n"
 }
 
-resource "google_storage_bucket_object" "nodes--boot--520d27e71ee00c1b-config-json" {
+resource "google_storage_bucket_object" "nodes--boot--1af68c810230166d-config-json" {
   bucket = "example-clusters"
-  name   = "blue.example.com/boatyard/nodes/boot/520d27e71ee00c1b-config.json"
-  source = "${path.module}/data/nodes_boot_520d27e71ee00c1b-config.json"
+  name   = "blue.example.com/boatyard/nodes/boot/1af68c810230166d-config.json"
+  source = "${path.module}/data/nodes_boot_1af68c810230166d-config.json"
 
   lifecycle {
     create_before_destroy = true
   }
 }
 
-resource "google_storage_bucket_object" "nodes--boot--879c52e4c6a5a93e-program-pyz" {
+resource "google_storage_bucket_object" "nodes--boot--7f90bb9d6d458913-program-pyz" {
   bucket = "example-clusters"
-  name   = "blue.example.com/boatyard/nodes/boot/879c52e4c6a5a93e-program.pyz"
-  source = "${path.module}/data/nodes_boot_879c52e4c6a5a93e-program.pyz"
+  name   = "blue.example.com/boatyard/nodes/boot/7f90bb9d6d458913-program.pyz"
+  source = "${path.module}/data/nodes_boot_7f90bb9d6d458913-program.pyz"
 
   lifecycle {
     create_before_destroy = true

@@ -656,8 +656,8 @@ resource "google_compute_instance_template" "control-plane-a-gce-private-example
   }
 
   depends_on = [
-    google_storage_bucket_object.control-plane--boot--391cb960bb0bac38-config-json,
-    google_storage_bucket_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+    google_storage_bucket_object.control-plane--boot--355d107522ad62c1-config-json,
+    google_storage_bucket_object.nodes--boot--7f90bb9d6d458913-program-pyz,
   ]
 
   disk {
@@ -700,6 +700,7 @@ resource "google_compute_instance_template" "control-plane-a-gce-private-example
 
   lifecycle {
     create_before_destroy = true
+    ignore_changes        = [name_prefix]
   }
 }
 
@@ -726,8 +727,8 @@ resource "google_compute_instance_template" "control-plane-b-gce-private-example
   }
 
   depends_on = [
-    google_storage_bucket_object.control-plane--boot--b7e3b3728a15c26a-config-json,
-    google_storage_bucket_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+    google_storage_bucket_object.control-plane--boot--5bfd22a483d27912-config-json,
+    google_storage_bucket_object.nodes--boot--7f90bb9d6d458913-program-pyz,
   ]
 
   disk {
@@ -770,6 +771,7 @@ resource "google_compute_instance_template" "control-plane-b-gce-private-example
 
   lifecycle {
     create_before_destroy = true
+    ignore_changes        = [name_prefix]
   }
 }
 
@@ -796,8 +798,8 @@ resource "google_compute_instance_template" "control-plane-c-gce-private-example
   }
 
   depends_on = [
-    google_storage_bucket_object.control-plane--boot--3e88789fa6e8a10b-config-json,
-    google_storage_bucket_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+    google_storage_bucket_object.control-plane--boot--9a5aff1a2416c0ad-config-json,
+    google_storage_bucket_object.nodes--boot--7f90bb9d6d458913-program-pyz,
   ]
 
   disk {
@@ -840,6 +842,7 @@ resource "google_compute_instance_template" "control-plane-c-gce-private-example
 
   lifecycle {
     create_before_destroy = true
+    ignore_changes        = [name_prefix]
   }
 }
 
@@ -865,8 +868,8 @@ resource "google_compute_instance_template" "nodes-gce-private-example-com" {
   }
 
   depends_on = [
-    google_storage_bucket_object.nodes--boot--77555e6c55d74303-config-json,
-    google_storage_bucket_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+    google_storage_bucket_object.nodes--boot--7f90bb9d6d458913-program-pyz,
+    google_storage_bucket_object.nodes--boot--d1c4b004cc4c32f2-config-json,
   ]
 
   disk {
@@ -908,6 +911,7 @@ resource "google_compute_instance_template" "nodes-gce-private-example-com" {
 
   lifecycle {
     create_before_destroy = true
+    ignore_changes        = [name_prefix]
   }
 }
 
@@ -1083,30 +1087,30 @@ resource "google_storage_bucket_object" "control-plane--addons-json" {
   content = file("${path.module}/data/control-plane_addons.json")
 }
 
-resource "google_storage_bucket_object" "control-plane--boot--391cb960bb0bac38-config-json" {
+resource "google_storage_bucket_object" "control-plane--boot--355d107522ad62c1-config-json" {
   bucket = "example-clusters"
-  name   = "gce-private.example.com/boatyard/control-plane/boot/391cb960bb0bac38-config.json"
-  source = "${path.module}/data/control-plane_boot_391cb960bb0bac38-config.json"
+  name   = "gce-private.example.com/boatyard/control-plane/boot/355d107522ad62c1-config.json"
+  source = "${path.module}/data/control-plane_boot_355d107522ad62c1-config.json"
 
   lifecycle {
     create_before_destroy = true
   }
 }
 
-resource "google_storage_bucket_object" "control-plane--boot--3e88789fa6e8a10b-config-json" {
+resource "google_storage_bucket_object" "control-plane--boot--5bfd22a483d27912-config-json" {
   bucket = "example-clusters"
-  name   = "gce-private.example.com/boatyard/control-plane/boot/3e88789fa6e8a10b-config.json"
-  source = "${path.module}/data/control-plane_boot_3e88789fa6e8a10b-config.json"
+  name   = "gce-private.example.com/boatyard/control-plane/boot/5bfd22a483d27912-config.json"
+  source = "${path.module}/data/control-plane_boot_5bfd22a483d27912-config.json"
 
   lifecycle {
     create_before_destroy = true
   }
 }
 
-resource "google_storage_bucket_object" "control-plane--boot--b7e3b3728a15c26a-config-json" {
+resource "google_storage_bucket_object" "control-plane--boot--9a5aff1a2416c0ad-config-json" {
   bucket = "example-clusters"
-  name   = "gce-private.example.com/boatyard/control-plane/boot/b7e3b3728a15c26a-config.json"
-  source = "${path.module}/data/control-plane_boot_b7e3b3728a15c26a-config.json"
+  name   = "gce-private.example.com/boatyard/control-plane/boot/9a5aff1a2416c0ad-config.json"
+  source = "${path.module}/data/control-plane_boot_9a5aff1a2416c0ad-config.json"
 
   lifecycle {
     create_before_destroy = true
@@ -1158,20 +1162,20 @@ resource "google_storage_bucket_object" "control-plane--version-json" {
   content = "{\"kubernetesVersion\": \"1.34.3\"}\n"
 }
 
-resource "google_storage_bucket_object" "nodes--boot--77555e6c55d74303-config-json" {
+resource "google_storage_bucket_object" "nodes--boot--7f90bb9d6d458913-program-pyz" {
   bucket = "example-clusters"
-  name   = "gce-private.example.com/boatyard/nodes/boot/77555e6c55d74303-config.json"
-  source = "${path.module}/data/nodes_boot_77555e6c55d74303-config.json"
+  name   = "gce-private.example.com/boatyard/nodes/boot/7f90bb9d6d458913-program.pyz"
+  source = "${path.module}/data/nodes_boot_7f90bb9d6d458913-program.pyz"
 
   lifecycle {
     create_before_destroy = true
   }
 }
 
-resource "google_storage_bucket_object" "nodes--boot--879c52e4c6a5a93e-program-pyz" {
+resource "google_storage_bucket_object" "nodes--boot--d1c4b004cc4c32f2-config-json" {
   bucket = "example-clusters"
-  name   = "gce-private.example.com/boatyard/nodes/boot/879c52e4c6a5a93e-program.pyz"
-  source = "${path.module}/data/nodes_boot_879c52e4c6a5a93e-program.pyz"
+  name   = "gce-private.example.com/boatyard/nodes/boot/d1c4b004cc4c32f2-config.json"
+  source = "${path.module}/data/nodes_boot_d1c4b004cc4c32f2-config.json"
 
   lifecycle {
     create_before_destroy = true

@@ -499,8 +499,8 @@ resource "google_compute_instance_template" "control-plane-a-gce-public-example-
   }
 
   depends_on = [
-    google_storage_bucket_object.control-plane--boot--f7ca34eea3653e06-config-json,
-    google_storage_bucket_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+    google_storage_bucket_object.control-plane--boot--d759d6392fd53b70-config-json,
+    google_storage_bucket_object.nodes--boot--7f90bb9d6d458913-program-pyz,
   ]
 
   disk {
@@ -545,6 +545,7 @@ resource "google_compute_instance_template" "control-plane-a-gce-public-example-
 
   lifecycle {
     create_before_destroy = true
+    ignore_changes        = [name_prefix]
   }
 }
 
@@ -571,8 +572,8 @@ resource "google_compute_instance_template" "nodes-gce-public-example-com" {
   }
 
   depends_on = [
-    google_storage_bucket_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
-    google_storage_bucket_object.nodes--boot--9b84146faebe964f-config-json,
+    google_storage_bucket_object.nodes--boot--7f90bb9d6d458913-program-pyz,
+    google_storage_bucket_object.nodes--boot--d8117a4748c4a553-config-json,
   ]
 
   disk {
@@ -616,6 +617,7 @@ resource "google_compute_instance_template" "nodes-gce-public-example-com" {
 
   lifecycle {
     create_before_destroy = true
+    ignore_changes        = [name_prefix]
   }
 }
 
@@ -759,10 +761,10 @@ resource "google_storage_bucket_object" "control-plane--addons-json" {
   content = file("${path.module}/data/control-plane_addons.json")
 }
 
-resource "google_storage_bucket_object" "control-plane--boot--f7ca34eea3653e06-config-json" {
+resource "google_storage_bucket_object" "control-plane--boot--d759d6392fd53b70-config-json" {
   bucket = "example-clusters"
-  name   = "gce-public.example.com/boatyard/control-plane/boot/f7ca34eea3653e06-config.json"
-  source = "${path.module}/data/control-plane_boot_f7ca34eea3653e06-config.json"
+  name   = "gce-public.example.com/boatyard/control-plane/boot/d759d6392fd53b70-config.json"
+  source = "${path.module}/data/control-plane_boot_d759d6392fd53b70-config.json"
 
   lifecycle {
     create_before_destroy = true
@@ -800,20 +802,20 @@ resource "google_storage_bucket_object" "control-plane--version-json" {
   content = "{\"kubernetesVersion\": \"1.34.3\"}\n"
 }
 
-resource "google_storage_bucket_object" "nodes--boot--879c52e4c6a5a93e-program-pyz" {
+resource "google_storage_bucket_object" "nodes--boot--7f90bb9d6d458913-program-pyz" {
   bucket = "example-clusters"
-  name   = "gce-public.example.com/boatyard/nodes/boot/879c52e4c6a5a93e-program.pyz"
-  source = "${path.module}/data/nodes_boot_879c52e4c6a5a93e-program.pyz"
+  name   = "gce-public.example.com/boatyard/nodes/boot/7f90bb9d6d458913-program.pyz"
+  source = "${path.module}/data/nodes_boot_7f90bb9d6d458913-program.pyz"
 
   lifecycle {
     create_before_destroy = true
   }
 }
 
-resource "google_storage_bucket_object" "nodes--boot--9b84146faebe964f-config-json" {
+resource "google_storage_bucket_object" "nodes--boot--d8117a4748c4a553-config-json" {
   bucket = "example-clusters"
-  name   = "gce-public.example.com/boatyard/nodes/boot/9b84146faebe964f-config.json"
-  source = "${path.module}/data/nodes_boot_9b84146faebe964f-config.json"
+  name   = "gce-public.example.com/boatyard/nodes/boot/d8117a4748c4a553-config.json"
+  source = "${path.module}/data/nodes_boot_d8117a4748c4a553-config.json"
 
   lifecycle {
     create_before_destroy = true

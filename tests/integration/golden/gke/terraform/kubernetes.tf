@@ -144,6 +144,6 @@ resource "google_container_node_pool" "batch" {
   }
 
   lifecycle {
-    ignore_changes = [initial_node_count]
+    ignore_changes = [cluster, initial_node_count]
   }
 }

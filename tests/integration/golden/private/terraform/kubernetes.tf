@@ -1362,6 +1362,10 @@ resource "aws_key_pair" "kubernetes-prod-example-com-6228e0a27720080464bafcf0acb
     "kubernetes.io/cluster/prod.example.com" = "owned"
     "team"                                   = "platform"
   }
+
+  lifecycle {
+    ignore_changes = [public_key]
+  }
 }
 
 resource "aws_launch_template" "control-plane-a-masters-prod-example-com" {
@@ -1389,7 +1393,7 @@ resource "aws_launch_template" "control-plane-a-masters-prod-example-com" {
 
   depends_on = [
     aws_s3_object.control-plane--boot--b73fa443591425fe-config-json,
-    aws_s3_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+    aws_s3_object.nodes--boot--7f90bb9d6d458913-program-pyz,
   ]
 
   block_device_mappings {
@@ -1486,7 +1490,7 @@ resource "aws_launch_template" "control-plane-b-masters-prod-example-com" {
 
   depends_on = [
     aws_s3_object.control-plane--boot--73c1c5e7adb3050b-config-json,
-    aws_s3_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+    aws_s3_object.nodes--boot--7f90bb9d6d458913-program-pyz,
   ]
 
   block_device_mappings {
@@ -1583,7 +1587,7 @@ resource "aws_launch_template" "control-plane-c-masters-prod-example-com" {
 
   depends_on = [
     aws_s3_object.control-plane--boot--9a1aea0ab0688780-config-json,
-    aws_s3_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+    aws_s3_object.nodes--boot--7f90bb9d6d458913-program-pyz,
   ]
 
   block_device_mappings {
@@ -1679,7 +1683,7 @@ resource "aws_launch_template" "nodes-prod-example-com" {
 
   depends_on = [
     aws_s3_object.nodes--boot--2c301c37445ed853-config-json,
-    aws_s3_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+    aws_s3_object.nodes--boot--7f90bb9d6d458913-program-pyz,
   ]
 
   block_device_mappings {
@@ -2351,10 +2355,10 @@ resource "aws_s3_object" "nodes--boot--2c301c37445ed853-config-json" {
   }
 }
 
-resource "aws_s3_object" "nodes--boot--879c52e4c6a5a93e-program-pyz" {
+resource "aws_s3_object" "nodes--boot--7f90bb9d6d458913-program-pyz" {
   bucket = "example-clusters"
-  key    = "prod.example.com/boatyard/nodes/boot/879c52e4c6a5a93e-program.pyz"
-  source = "${path.module}/data/nodes_boot_879c52e4c6a5a93e-program.pyz"
+  key    = "prod.example.com/boatyard/nodes/boot/7f90bb9d6d458913-program.pyz"
+  source = "${path.module}/data/nodes_boot_7f90bb9d6d458913-program.pyz"
 
   lifecycle {
     create_before_destroy = true
@@ -2666,6 +2670,10 @@ resource "aws_sqs_queue" "prod-example-com-nth" {
     "boatyard.io/owner"                      = "f6f4f66e3619eb76"
     "kubernetes.io/cluster/prod.example.com" = "owned"
     "team"                                   = "platform"
+  }
+
+  lifecycle {
+    ignore_changes = [max_message_size]
   }
 }
 

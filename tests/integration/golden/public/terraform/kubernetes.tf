@@ -867,7 +867,7 @@ resource "aws_launch_template" "control-plane-masters-dev-example-com" {
 
   depends_on = [
     aws_s3_object.control-plane--boot--eabbef765c092292-config-json,
-    aws_s3_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+    aws_s3_object.nodes--boot--7f90bb9d6d458913-program-pyz,
   ]
 
   block_device_mappings {
@@ -958,7 +958,7 @@ resource "aws_launch_template" "nodes-dev-example-com" {
 
   depends_on = [
     aws_s3_object.nodes--boot--14b49e665ace47fe-config-json,
-    aws_s3_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+    aws_s3_object.nodes--boot--7f90bb9d6d458913-program-pyz,
   ]
 
   block_device_mappings {
@@ -1411,10 +1411,10 @@ resource "aws_s3_object" "nodes--boot--14b49e665ace47fe-config-json" {
   }
 }
 
-resource "aws_s3_object" "nodes--boot--879c52e4c6a5a93e-program-pyz" {
+resource "aws_s3_object" "nodes--boot--7f90bb9d6d458913-program-pyz" {
   bucket = "example-clusters"
-  key    = "dev.example.com/boatyard/nodes/boot/879c52e4c6a5a93e-program.pyz"
-  source = "${path.module}/data/nodes_boot_879c52e4c6a5a93e-program.pyz"
+  key    = "dev.example.com/boatyard/nodes/boot/7f90bb9d6d458913-program.pyz"
+  source = "${path.module}/data/nodes_boot_7f90bb9d6d458913-program.pyz"
 
   lifecycle {
     create_before_destroy = true
@@ -1702,6 +1702,10 @@ resource "aws_sqs_queue" "dev-example-com-nth" {
     "boatyard.io/cluster/dev.example.com"   = "dev-example-com-nth"
     "boatyard.io/owner"                     = "4bd36e8a6808314b"
     "kubernetes.io/cluster/dev.example.com" = "owned"
+  }
+
+  lifecycle {
+    ignore_changes = [max_message_size]
   }
 }
 

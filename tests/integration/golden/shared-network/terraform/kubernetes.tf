@@ -894,7 +894,7 @@ resource "aws_launch_template" "control-plane-masters-shop-example-com" {
 
   depends_on = [
     aws_s3_object.control-plane--boot--b0df4c3249681b08-config-json,
-    aws_s3_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+    aws_s3_object.nodes--boot--7f90bb9d6d458913-program-pyz,
   ]
 
   block_device_mappings {
@@ -989,7 +989,7 @@ resource "aws_launch_template" "nodes-shop-example-com" {
 
   depends_on = [
     aws_s3_object.nodes--boot--122b8f68a2d6e4aa-config-json,
-    aws_s3_object.nodes--boot--879c52e4c6a5a93e-program-pyz,
+    aws_s3_object.nodes--boot--7f90bb9d6d458913-program-pyz,
   ]
 
   block_device_mappings {
@@ -1433,10 +1433,10 @@ resource "aws_s3_object" "nodes--boot--122b8f68a2d6e4aa-config-json" {
   }
 }
 
-resource "aws_s3_object" "nodes--boot--879c52e4c6a5a93e-program-pyz" {
+resource "aws_s3_object" "nodes--boot--7f90bb9d6d458913-program-pyz" {
   bucket = "example-clusters"
-  key    = "shop.example.com/boatyard/nodes/boot/879c52e4c6a5a93e-program.pyz"
-  source = "${path.module}/data/nodes_boot_879c52e4c6a5a93e-program.pyz"
+  key    = "shop.example.com/boatyard/nodes/boot/7f90bb9d6d458913-program.pyz"
+  source = "${path.module}/data/nodes_boot_7f90bb9d6d458913-program.pyz"
 
   lifecycle {
     create_before_destroy = true
@@ -1733,6 +1733,10 @@ resource "aws_sqs_queue" "shop-example-com-nth" {
     "boatyard.io/cluster/shop.example.com"   = "shop-example-com-nth"
     "boatyard.io/owner"                      = "ee957f737238712e"
     "kubernetes.io/cluster/shop.example.com" = "owned"
+  }
+
+  lifecycle {
+    ignore_changes = [max_message_size]
   }
 }
 
