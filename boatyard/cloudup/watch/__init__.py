@@ -1,0 +1,1 @@
+"""Keeping clusters in line continuously. Nothing here knows a kind of cloud resource."""
