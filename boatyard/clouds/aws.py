@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from boatyard.clouds import errors
+from boatyard.clouds import calls, errors
 from boatyard.clouds.permissions import check_declared
 from boatyard.clouds.retry import ALWAYS, Lane, Patience
 from boatyard.errors import BoatyardError
@@ -212,6 +212,7 @@ class Service:
         from botocore.exceptions import BotoCoreError, ClientError
         from botocore.parsers import ResponseParserError
 
+        calls.count("aws", self._name, call.partition(":")[2])
         try:
             reply: Json = getattr(self._client, method)(**arguments)
         except ClientError as error:

@@ -10,7 +10,7 @@ import uuid
 from collections.abc import Iterator
 from typing import Any
 
-from boatyard.clouds import errors
+from boatyard.clouds import calls, errors
 from boatyard.clouds.google_errors import CREDENTIALS_FIX, classify, operation_error
 from boatyard.clouds.permissions import check_declared
 from boatyard.clouds.retry import ALWAYS, Lane, Patience, retrying, wait_until
@@ -191,6 +191,7 @@ class Api:
         collection, _, verb = method.rpartition(".")
         request = getattr(_resource(self._name, root, collection), verb)(**arguments)
         connection = self._google.borrow_connection()
+        calls.count("google", self._name, method)
         try:
             return request.execute(http=connection)
         except HttpError as error:

@@ -5,6 +5,7 @@ import enum
 from dataclasses import dataclass
 from typing import Any
 
+from boatyard.cloudup.hold import Hold
 from boatyard.tasks import values
 from boatyard.tasks.compare import Difference
 from boatyard.tasks.lifecycle import Lifecycle
@@ -81,6 +82,8 @@ class Plan:
     """Why it will not be applied without another flag."""
     stays: tuple[Stay, ...] | None = None
     """Only when the cluster is deleted."""
+    held: tuple[Hold, ...] = ()
+    """Fields that differ and are left so. Each has a warning."""
 
     def to_json(self) -> dict[str, Any]:
         actions = [change.action for change in self.changes]

@@ -2,10 +2,11 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from boatyard.clouds.errors import AccessDenied
 from boatyard.cloudup.discover import Discovery
+from boatyard.cloudup.hold import Hold, holding
 from boatyard.cloudup.inventory import Inventory, Resource
 from boatyard.cloudup.plan import Action, Change, difference_json
 from boatyard.errors import BoatyardError
@@ -43,13 +44,14 @@ class Planner:
         self._problems: list[str] = []
         self._denied: set[type[Task]] = set()
         self.warnings: list[str] = []
+        self.held: dict[Hold, str] = {}
         self.listed: list[type[Task]] = []
         self.inventory = self._take_inventory(kinds)
 
-    def changes(self) -> list[Change]:
+    def changes(self, holds: Collection[Hold] = ()) -> list[Change]:
         for node in self._graph.in_order():
             if _is_checked(node) and type(node.task) not in self._denied:
-                self._plan(node)
+                self._plan(node, holds)
         for change in self._pruned():
             self._changes[change.key] = change
         if self._problems:
@@ -108,7 +110,7 @@ class Planner:
         own = (node for node in self._graph if not node.task.shared)
         return {node.task.phase for node in own if node.lifecycle is not Lifecycle.SYNC}
 
-    def _plan(self, node: Node) -> None:
+    def _plan(self, node: Node, holds: Collection[Hold]) -> None:
         task = node.task
         desired = task.resolved(self._value)
         if task.creates_first:
@@ -136,6 +138,8 @@ class Planner:
         written = values.resolve(noted, self.inventory.attribute)
         actual = our_part(found.task, desired, written if node.lifecycle.writes else {})
         kept = settled(desired, actual, unpin=self._unpin)
+        kept, held = holding(task.key, kept, actual, holds)
+        self.held |= held
         changed = [self._following_parent(task, one) for one in differences(actual, kept)]
         if not changed:
             return

@@ -10,6 +10,7 @@ from boatyard.cloudup import guards, roll_journal
 from boatyard.cloudup.apply import Executor, Observer, Outcome
 from boatyard.cloudup.compile import compile_spec
 from boatyard.cloudup.discover import Discovery, in_background
+from boatyard.cloudup.hold import Hold
 from boatyard.cloudup.ledger import Ledger
 from boatyard.cloudup.plan import Action, Plan
 from boatyard.cloudup.planner import PlanError, Planner
@@ -29,6 +30,7 @@ class Options:
     allow_data_loss: Collection[str] = ()
     allow_group_deletion: bool = False
     refresh_images: bool = False
+    hold: Collection[Hold] = ()
     store_folder: Storage | None = None
     """The cluster's folder in the state store, which serves when it has no `configBase`."""
     stop: threading.Event = field(default_factory=threading.Event)
@@ -155,7 +157,9 @@ def plan_graph(
     if moves := guards.moves(spec.name, discovery.ledger.place, place):
         raise PlanError(moves)
     planner = listing.result()
-    changes = [change for change in planner.changes() if only is None or change.key in only]
+    changes = [
+        change for change in planner.changes(options.hold) if only is None or change.key in only
+    ]
     inventory = planner.inventory_with_users(changes) if guarded else planner.inventory
     schedule = Schedule(changes, graph, inventory)
     needs_flags: list[str] = []
@@ -177,7 +181,8 @@ def plan_graph(
     plan = Plan(
         owner=graph.owner,
         changes=tuple(changes),
-        warnings=(*spec.warnings, *planner.warnings),
+        warnings=(*spec.warnings, *planner.warnings, *planner.held.values()),
+        held=tuple(planner.held),
         notes=tuple(notes),
         guards=tuple(needs_flags),
     )

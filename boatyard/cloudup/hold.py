@@ -1,0 +1,46 @@
+"""Fields that a plan leaves as they are, because updating them has had no lasting effect."""
+
+import dataclasses
+from collections.abc import Collection
+from typing import NamedTuple
+
+from boatyard.tasks import values
+from boatyard.tasks.compare import HIDDEN, Difference, differences
+from boatyard.tasks.task import T
+
+
+class Hold(NamedTuple):
+    key: str
+    path: str
+    desired: str
+    """The hold is on this value alone, so a new one is tried."""
+
+
+def hold_of(key: str, difference: Difference) -> Hold | None:
+    """`None` where one desired value cannot be told from the next."""
+    if HIDDEN in (difference.before, difference.after) or values.references(difference.after):
+        return None
+    return Hold(key, difference.path, values.spell(difference.after))
+
+
+def holding(key: str, desired: T, actual: T, holds: Collection[Hold]) -> tuple[T, dict[Hold, str]]:
+    """`desired` with the cloud's value in each held field, and a warning for each."""
+    warnings: dict[Hold, str] = {}
+    changed = differences(actual, desired) if holds else []
+    if any(one.forces_replacement for one in changed):
+        return desired, warnings
+    for one in changed:
+        hold = hold_of(key, one)
+        if hold is None or hold not in holds:
+            continue
+        value = getattr(actual, one.field)
+        if entry := one.path.removeprefix(one.field).removeprefix("."):
+            others = {n: v for n, v in getattr(desired, one.field).items() if n != entry}
+            value = others | {n: v for n, v in (value or {}).items() if n == entry}
+        desired = dataclasses.replace(desired, **{one.field: value})
+        warnings[hold] = (
+            f"{key}: {one.path} never settles, so it is no longer updated. The cloud has "
+            f"{values.spell(one.before)}, and the spec wants {hold.desired}. Stop whatever "
+            "changes it back and restart, or change the spec."
+        )
+    return desired, warnings
