@@ -7,8 +7,10 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from boatyard.clouds import errors
@@ -17,6 +19,7 @@ Object = dict[str, Any]
 Objects = list[Object]
 
 _TIMEOUT = (10, 60)
+_WATCH_SECONDS = 45  # within the timeout, so that longer silence means a dead connection
 _PAGE = 500
 _BY_STATUS: dict[int, type[errors.CloudError]] = {
     403: errors.AccessDenied,
@@ -25,6 +28,13 @@ _BY_STATUS: dict[int, type[errors.CloudError]] = {
     410: errors.Stale,
     429: errors.Throttled,
 }
+
+
+class Listing(NamedTuple):
+    kind: str
+    items: Objects
+    version: str
+    """From where a watch misses nothing."""
 
 
 class Kube:
@@ -71,6 +81,11 @@ class Kube:
         self, resource: str, namespace: str = "", *, labels: str = "", fields: str = ""
     ) -> Objects:
         """With no namespace, those of all. `labels` and `fields` are selectors."""
+        return self.listing(resource, namespace, labels=labels, fields=fields).items
+
+    def listing(
+        self, resource: str, namespace: str = "", *, labels: str = "", fields: str = ""
+    ) -> Listing:
         query = {"labelSelector": labels, "fieldSelector": fields, "limit": str(_PAGE)}
         found: Objects = []
         while True:
@@ -80,7 +95,29 @@ class Kube:
             found += [kind | item for item in page["items"] or ()]
             query["continue"] = page["metadata"].get("continue", "")
             if not query["continue"]:
-                return found
+                return Listing(kind["kind"], found, page["metadata"].get("resourceVersion", ""))
+
+    def watch(
+        self, resource: str, version: str, namespace: str = "", *, fields: str = ""
+    ) -> Iterator[tuple[str, Object]]:
+        """Each event's type and object, until the server ends it. An old version is `Stale`."""
+        path = _path(resource, namespace)
+        query = {
+            "watch": "true",
+            "resourceVersion": version,
+            "fieldSelector": fields,
+            "allowWatchBookmarks": "true",
+            "timeoutSeconds": str(_WATCH_SECONDS),
+        }
+        with self._response("GET", path, None, query) as response, response.response as lines:
+            if response.status != 200:
+                _reply(f"GET {path}", response.status, response.read())
+            for line in lines:
+                event = _reply(f"GET {path}", 200, line)
+                if event["type"] == "ERROR":
+                    status = event["object"]
+                    _reply(f"GET {path}", status.get("code", 500), json.dumps(status).encode())
+                yield event["type"], event["object"]
 
     def create(self, resource: str, body: Object) -> Object:
         path = _path(resource, body["metadata"].get("namespace", ""))
@@ -112,6 +149,13 @@ class Kube:
         *,
         query: dict[str, str] | None = None,
     ) -> Object:
+        with self._response(method, path, body, query) as response:
+            return _reply(f"{method} {path}", response.status, response.read())
+
+    @contextmanager
+    def _response(
+        self, method: str, path: str, body: Object | None, query: dict[str, str] | None
+    ) -> Iterator[Any]:
         from kubernetes.client.exceptions import ApiException
         from urllib3.exceptions import ConnectTimeoutError, HTTPError
 
@@ -127,7 +171,10 @@ class Kube:
         )
         try:
             response = self._client.call_api(*request, _request_timeout=_TIMEOUT)
-            data = response.read()
+            if response.status == 401:
+                response.read()
+                raise self._rejected("the credentials are wrong or have expired")
+            yield response
         except ConnectTimeoutError as error:  # also a refusal, and a name that does not resolve
             raise errors.Unreachable(
                 f"cannot reach the Kubernetes API at {self.url}: {error.__cause__ or 'timed out'}. "
@@ -139,9 +186,6 @@ class Kube:
             raise self._rejected(_one_line(error.reason)) from None
         except HTTPError as error:
             raise errors.Unavailable(call, "NoReply", _one_line(error)) from None
-        if response.status == 401:
-            raise self._rejected("the credentials are wrong or have expired")
-        return _reply(call, response.status, data)
 
     def _rejected(self, cause: str) -> errors.SetupError:
         return errors.SetupError(
