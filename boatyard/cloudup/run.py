@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from boatyard.clouds.storage import Storage, open_storage
-from boatyard.cloudup import guards, roll_journal
+from boatyard.cloudup import guards, ingress_record, roll_journal
 from boatyard.cloudup.apply import Executor, Observer, Outcome
 from boatyard.cloudup.compile import compile_spec
 from boatyard.cloudup.discover import Discovery, in_background
@@ -76,8 +76,9 @@ class Run:
         for key in self.stale_ledger_keys:
             self.ledger.forget(key)
         self.ledger.place = {}
-        if self.home.read(roll_journal.PATH):
-            self.home.delete(roll_journal.PATH)
+        for path in (roll_journal.PATH, *ingress_record.paths(self.spec)):
+            if self.home.read(path):
+                self.home.delete(path)
         self.ledger.write(self.home)
 
     def _note_intentions(self) -> set[str]:

@@ -11,6 +11,7 @@ from boatyard.spec.base import Model
 from boatyard.spec.problems import Report, did_you_mean
 
 UID = "boatyard.io/ingress-uid"
+SOURCE = "boatyard.io/ingress-source"
 CLASS = "kubernetes.io/ingress.class"
 STATIC_IP = "kubernetes.io/ingress.global-static-ip-name"
 CERTIFICATES = "ingress.gcp.kubernetes.io/pre-shared-cert"
@@ -27,6 +28,7 @@ _UNSUPPORTED_ANNOTATIONS = {
     "networking.gke.io/v1beta1.FrontendConfig",
     "service.alpha.kubernetes.io/app-protocols",
 }
+READ_ANNOTATIONS = {CLASS, STATIC_IP, CERTIFICATES, ALLOW_HTTP, *_UNSUPPORTED_ANNOTATIONS}
 _COMPUTE_NAME = re.compile(r"[a-z]([-a-z0-9]{0,61}[a-z0-9])?")
 # With no `--` inside, one UID is never the end of another's suffix.
 _UID = re.compile(r"(?=.{1,32}$)[a-z0-9]+(-[a-z0-9]+)*")
@@ -180,6 +182,7 @@ def check_ingresses(
 ) -> None:
     _check_uid(cluster_metadata, report)
     documents: list[Namespaced] = [*ingresses, *services]
+    _check_source(cluster_metadata, cloud, documents, report)
     if cloud != "gce":
         for document in documents if cloud else ():
             report.error(document.at(), _wrong_cloud(document, cluster_name, cloud))
@@ -212,6 +215,25 @@ def _wrong_cloud(document: Namespaced, cluster_name: str, cloud: str) -> str:
         f"{type(document).__name__} {document.full_name} needs a cluster with cloudProvider: gce, "
         f"and {cluster_name} {why}; leave the document out, and apply it with kubectl"
     )
+
+
+def is_uid(text: str) -> bool:
+    return bool(_UID.fullmatch(text))
+
+
+def _check_source(metadata: Model, cloud: str, documents: list[Namespaced], report: Report) -> None:
+    source, at = vars(metadata)["annotations"].get(SOURCE), metadata.at("annotations", SOURCE)
+    if source not in (None, "spec", "cluster"):
+        report.error(at, f"{SOURCE}: {source!r} is not valid; give spec or cluster")
+    elif source == "cluster" and cloud not in ("gce", ""):
+        report.error(at, f"{SOURCE}: cluster needs cloudProvider: gce; remove the annotation")
+    elif source == "cluster":
+        for document in documents:
+            report.error(
+                document.at(),
+                f"with {SOURCE}: cluster, the {type(document).__name__} {document.full_name} comes "
+                "from the running cluster; leave the document out, and apply it with kubectl",
+            )
 
 
 def _check_uid(metadata: Model, report: Report) -> None:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from boatyard.spec.cluster import Cluster, Subnet
 from boatyard.spec.group import InstanceGroup
-from boatyard.spec.ingress import Ingress, Service
+from boatyard.spec.ingress import SOURCE, Ingress, Service
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +35,12 @@ class Spec(BaseSpec):
     ssh_keys: list[str]  # sorted
     ingresses: list[Ingress] = field(default_factory=list)  # sorted by namespace and name
     services: list[Service] = field(default_factory=list)  # likewise
+    has_live_ingresses: bool = False
+    """Whether the Ingresses, the Services and the UID were read from the running cluster."""
+
+    @property
+    def lacks_live_ingresses(self) -> bool:
+        return self.annotations.get(SOURCE) == "cluster" and not self.has_live_ingresses
 
     def subnet(self, name: str) -> Subnet:
         return self._subnets[name]

@@ -1,6 +1,6 @@
 """The deduplicated graph of tasks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -107,8 +107,12 @@ class TaskGraph:
 
     def check(self) -> None:
         """Refuse dangling references, cycles, and two tasks that would be one resource."""
+        self.check_claims(self.in_order())
+
+    @staticmethod
+    def check_claims(nodes: Iterable[Node]) -> None:
         holders: dict[str, Node] = {}
-        for node in self.in_order():
+        for node in nodes:
             if node.task.shared:
                 continue
             resource = node.task.terraform()

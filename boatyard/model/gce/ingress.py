@@ -24,6 +24,19 @@ from boatyard.tasks.owner import Owner
 # Google's probes come from these, and so do the requests that its proxies pass on.
 GOOGLE_FRONT_ENDS = ("130.211.0.0/22", "35.191.0.0/16")
 
+OWN_KINDS = (
+    GlobalAddress,
+    GlobalBackendService,
+    GlobalForwardingRule,
+    GlobalHealthCheck,
+    NamedPort,
+    ProbeFirewallRule,
+    TargetHttpProxy,
+    TargetHttpsProxy,
+    UrlMap,
+)
+"""What this builder makes, and no other."""
+
 
 def ingress_uid(spec: Spec, owner: Owner) -> str:
     return spec.annotations.get(UID, owner.id)
@@ -118,13 +131,16 @@ def _url_map(b: Build, one: Ingress, service_of: Callable[[Backend], str]) -> st
     return b.add(url_map, one.at()).ref()
 
 
-def _front_end(b: Build, one: Ingress, url_map: str) -> None:
-    project, suffix = b.spec.project, _suffix(b)
-    address = GlobalAddress(
-        name=one.static_ip or _name("ip", one, cluster=b.spec.name),
-        project=project,
+def address_of(spec: Spec, one: Ingress) -> GlobalAddress:
+    return GlobalAddress(
+        name=one.static_ip or _name("ip", one, cluster=spec.name),
+        project=spec.project,
         shared=bool(one.static_ip),
     )
+
+
+def _front_end(b: Build, one: Ingress, url_map: str) -> None:
+    project, suffix, address = b.spec.project, _suffix(b), address_of(b.spec, one)
     b.add(address, one.at("annotations", STATIC_IP) if one.static_ip else one.at())
 
     def listen(word: str, port: int, proxy: TargetHttpProxy | TargetHttpsProxy) -> None:
