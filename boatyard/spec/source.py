@@ -48,7 +48,7 @@ def read_sources(paths: Iterable[str | Path]) -> list[Source]:
     for path in paths:
         try:
             if path != "-":
-                for file in _files(Path(path)):
+                for file in spec_files(Path(path)):
                     if file.resolve() not in sources:
                         with file.open("rb") as stream:
                             sources[file.resolve()] = read(str(file), stream)
@@ -81,7 +81,7 @@ def end_of(file: str, text: str) -> Position:
     return Position(file, text.count("\n") + 1, len(text) - text.rfind("\n"))
 
 
-def _files(path: Path) -> list[Path]:
+def spec_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     files = sorted(

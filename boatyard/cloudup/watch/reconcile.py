@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -91,6 +92,10 @@ class Reconciler:
             )
         return result
 
+    def forget(self, name: str) -> None:
+        self._unsettled.forget(name)
+        self._monitor.forget(name)
+
     @contextmanager
     def _passing(
         self, spec: BaseSpec, stop: threading.Event | None
@@ -113,6 +118,9 @@ class Reconciler:
             result.error = describe(error)
         finally:
             ended.set()
+        # The SDKs' clients sit in reference cycles, so the connections of earlier passes stay
+        # open until a full collection, which Python seldom makes in a large process.
+        gc.collect()
         result.seconds = time.monotonic() - started
         self._monitor.record(spec.name, result)
 
@@ -129,6 +137,8 @@ class Reconciler:
         if not self.yes:
             result.run = make_plan()
             result.plan = result.run.plan
+            for guard in result.plan.guards:
+                self._monitor.log("guard", "warning", cluster=spec.name, message=guard)
             return
         writer = Writer(
             home=home_of(spec, options),
