@@ -149,7 +149,7 @@ def _by_cluster(owned: list[Owned]) -> dict[str, list[Document]]:
     if any(owner not in names for owner, _ in owned):
         # To leave out a document with a mistyped label would delete what it describes.
         # The loader sees them all, and says what is wrong.
-        return dict.fromkeys(sorted(names), [each for _, each in owned])
+        return {name: [each for _, each in owned] for name in sorted(names)}
     clusters = defaultdict(list)
     for owner, each in owned:
         clusters[owner].append(each)
