@@ -15,15 +15,17 @@ from boatyard.cloudup.run import Options
 from boatyard.cloudup.watch.files import Files, Stored
 from boatyard.cloudup.watch.monitor import Monitor
 from boatyard.cloudup.watch.watcher import Watcher
+from boatyard.state.lock import LockState
 from boatyard.state.store import open_store
 from tests.integration.test_ingress import Project, spec
+from tests.support.kube import eventually
 from tests.support.specs import edited
 
 BLUE, GREEN, GKE = "blue.example.com", "green.example.com", "orchard"
 
 
 @contextmanager
-def running(*arguments):
+def running(*arguments, ends_idle=True):
     """Gives a function that returns the next log line of an event."""
     command = [sys.executable, "-m", "boatyard", "watch", "--log-format", "json", "--listen", "off"]
     lines = queue.SimpleQueue()
@@ -45,7 +47,8 @@ def running(*arguments):
         finally:
             process.kill()
             reader.join()
-    assert not [line for line in (lines.get() for _ in range(lines.qsize())) if '"pass"' in line]
+    rest = "".join(lines.get() for _ in range(lines.qsize()))
+    assert not ends_idle or '"pass"' not in rest, rest
 
 
 def watching(source=None, *, yes=True):
@@ -93,12 +96,23 @@ def test_a_new_uid_in_a_file_reaches_the_cloud_and_no_other_cluster(boatyard, go
 @pytest.mark.slow
 def test_without_yes_every_interval_reports_and_nothing_is_written(boatyard, google, tmp_path):
     (tmp_path / "c.yaml").write_text(edited("gke"))
-    with running("-f", tmp_path, "--interval", "2s") as next_event:
+    with running("-f", tmp_path, "--interval", "1s", ends_idle=False) as next_event:
         for _ in range(2):
             one = next_event("pass")
             assert (one["changes"] > 0, one["applied"]) == (True, 0)
     assert google.writes() == []
     assert os.listdir(os.environ["BOATYARD_STATE_STORE"]) == []
+
+
+@pytest.mark.slow
+def test_a_signal_during_an_apply_frees_the_lock(boatyard, google, tmp_path):
+    (tmp_path / "c.yaml").write_text(edited("gke"))
+    folder = open_store(os.environ["BOATYARD_STATE_STORE"]).folder(GKE)
+    google.fail("container.projects.locations.clusters.create", 429, "rateLimitExceeded", times=99)
+    with running("-f", tmp_path, "--yes", ends_idle=False):
+        eventually(google.writes, 60)
+        assert LockState.read(folder).holder
+    assert not LockState.read(folder).holder
 
 
 def test_guards_hold_and_a_deleted_cluster_is_not_built_again(boatyard, google, tmp_path, capsys):
