@@ -23,6 +23,7 @@ VERBS = {
     "unlock": "Free a cluster's lock that a dead run left behind.",
     "update": "Preview or apply a cluster's spec, or render it as Terraform.",
     "validate": "Check a running cluster's groups, nodes and system pods.",
+    "watch": "Keep clusters in line with their specs until stopped.",
 }
 
 
