@@ -11,6 +11,7 @@ from boatyard.errors import BoatyardError
 # A verb's module is imported only when it runs, and its summary stands here, so that
 # `--help` and shell completion load nothing but click.
 VERBS = {
+    "controller": "Keep a fleet in line with custom resources on Kubernetes.",
     "create": "Write a new cluster or instance group to the state store.",
     "delete": "Preview or delete a cluster or an instance group.",
     "edit": "Change a stored spec in your editor.",
