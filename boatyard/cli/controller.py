@@ -91,15 +91,17 @@ def controller(
 
 
 def _own_cluster() -> Kube:
-    from kubernetes import client, config
+    from kubernetes import client
+    from kubernetes.config.config_exception import ConfigException
+    from kubernetes.config.incluster_config import load_incluster_config
 
     from boatyard.clouds.kubernetes import Kube
 
     settings = client.Configuration()
     settings.retries = False
     try:
-        config.load_incluster_config(client_configuration=settings)
-    except config.ConfigException as error:
+        load_incluster_config(client_configuration=settings)  # type: ignore[no-untyped-call]
+    except ConfigException as error:
         raise BoatyardError(
             f"cannot use a pod's credentials: {error} Outside a pod, give --kubeconfig."
         ) from None
