@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from boatyard.spec.documents import Metadata, read_document
-from boatyard.spec.ingress import CLASS, READ_ANNOTATIONS, UID, Ingress, Service, check_ingresses
+from boatyard.spec.ingress import CLASS, READ_ANNOTATIONS, Ingress, Service, check_ingresses
 from boatyard.spec.nodes import parse
 from boatyard.spec.problems import Report, SpecError
 from boatyard.spec.source import Source
@@ -82,9 +82,8 @@ def with_live(
     parts = sorted(read, key=lambda part: (part[0].namespace, part[0].name))
     return replace(
         spec,
-        annotations={**spec.annotations, UID: uid},
         ingresses=[ingress for ingress, _, _ in parts],
         services=[service for _, services, _ in parts for service in services],
         warnings=[*spec.warnings, *(text for _, _, warnings in parts for text in warnings)],
-        has_live_ingresses=True,
+        live_ingress_uid=uid,
     )

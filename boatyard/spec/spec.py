@@ -35,12 +35,12 @@ class Spec(BaseSpec):
     ssh_keys: list[str]  # sorted
     ingresses: list[Ingress] = field(default_factory=list)  # sorted by namespace and name
     services: list[Service] = field(default_factory=list)  # likewise
-    has_live_ingresses: bool = False
-    """Whether the Ingresses, the Services and the UID were read from the running cluster."""
+    live_ingress_uid: str = ""
+    """Set once the Ingresses and the Services have been read from the running cluster."""
 
     @property
     def lacks_live_ingresses(self) -> bool:
-        return self.annotations.get(SOURCE) == "cluster" and not self.has_live_ingresses
+        return self.annotations.get(SOURCE) == "cluster" and not self.live_ingress_uid
 
     def subnet(self, name: str) -> Subnet:
         return self._subnets[name]

@@ -13,9 +13,6 @@ from boatyard.spec.problems import SpecError
 from boatyard.spec.spec import Spec
 from boatyard.tasks.graph import GraphError, TaskGraph
 
-# A failed call is not among these. It fails the pass, and says nothing about an Ingress.
-_REFUSALS = (SpecError, GraphError, PlanError)
-
 
 def form_of(one: Object, services: dict[str, Object]) -> Form:
     names = (f"{one['metadata']['namespace']}/{name}" for name in service_names(one))
@@ -82,9 +79,12 @@ class Chooser:
                     shared.add(node.task, min(node.origins))
             if kinds := list({type(node.task) for node in shared}):
                 plan_graph(spec, shared, self.options, guarded=False, kinds=kinds)
-        except _REFUSALS as error:
-            if isinstance(error, SpecError):
-                return " | ".join(problem.message for problem in error.problems)
+        # A failed call is not caught. It fails the pass, and says nothing about an Ingress.
+        except SpecError as error:
+            return " | ".join(problem.message for problem in error.problems)
+        except PlanError as error:
+            return " | ".join(error.problems)
+        except GraphError as error:
             return " ".join(str(error).split())
         return None
 

@@ -104,7 +104,8 @@ class LiveIngresses:
         found: str = (uid_map or {}).get("data", {}).get("uid", "").strip()
         if is_uid(found):
             return found
-        uid, warn = recorded or ingress_uid(spec, owner_of(spec)), partial(self._warn, spec.name)
+        first = ingress_uid(spec, owner_of(spec))
+        uid, warn = recorded or first, partial(self._warn, spec.name)
         if found:
             warn(
                 f"{_MAP} holds {found!r}, so the UID {uid} stays in force. "
@@ -116,7 +117,7 @@ class LiveIngresses:
             warn(f"{state}.")
             return uid
         try:
-            _write_uid(kube, uid_map, uid)
+            _write_uid(kube, uid_map, uid, first)
             warn(f"{state}, and was written back.")
         except BoatyardError as error:
             warn(f"{state}, but could not be written back: {error}")
@@ -161,9 +162,11 @@ class LiveIngresses:
                     self._warn(spec.name, f"The Ingress {name} lacks its address: {error}")
 
 
-def _write_uid(kube: Kube, uid_map: Object | None, uid: str) -> None:
+def _write_uid(kube: Kube, uid_map: Object | None, uid: str, first: str) -> None:
     """It fails if someone has written a UID of their own since."""
-    data = {"data": {"uid": uid}}
+    # The cloud controller names things by `provider-uid`, which the add-on set to the first UID.
+    provider = (uid_map or {}).get("data", {}).get("provider-uid") or first
+    data = {"data": {"uid": uid, "provider-uid": provider}}
     if uid_map is None:
         kube.create(CONFIG_MAPS.resource, {"metadata": UID_MAP, **data})
     else:

@@ -61,7 +61,7 @@ def ingress(b: Build) -> None:
 
 def _probe_rule(b: Build, ports: set[int]) -> ProbeFirewallRule:
     return ProbeFirewallRule(
-        name=PROBE_RULE_PREFIX + ingress_uid(b.spec, b.graph.owner),
+        name=PROBE_RULE_PREFIX + _uid(b),
         project=common.network_project(b.spec),
         network=common.network(b.spec),
         allowed=tuple(f"tcp:{port}" for port in ports),
@@ -168,8 +168,13 @@ def _front_end(b: Build, one: Ingress, url_map: str) -> None:
         listen("fws", 443, proxy)
 
 
+def _uid(b: Build) -> str:
+    """Only the load balancers follow a live UID, so that runs without it agree on all else."""
+    return b.spec.live_ingress_uid or ingress_uid(b.spec, b.graph.owner)
+
+
 def _suffix(b: Build) -> str:
-    return f"--{ingress_uid(b.spec, b.graph.owner)}"
+    return f"--{_uid(b)}"
 
 
 def _name(word: str, one: Ingress, suffix: str = "", cluster: str = "") -> str:
