@@ -7,13 +7,16 @@ export AWS_EC2_METADATA_DISABLED := true
 export NO_GCE_CHECK := true
 export CHECKPOINT_DISABLE := 1
 
-.PHONY: test test-slow sweep cases equivalence demo lint golden tools
+.PHONY: test test-slow sweep cases equivalence demo lint golden tools idle bench-fleet
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 -m 'not slow and not sweep'
 
 test-slow: $(INSTALLED)
 	$(BIN)/pytest -n 2 -m 'slow and not sweep'
+
+idle: $(INSTALLED)
+	$(BIN)/pytest -m sweep --tb=short tests/integration/test_idle_passes.py
 
 sweep: $(INSTALLED)
 	$(BIN)/pytest -m sweep --capture=no --tb=short tests/integration/test_crash.py
@@ -23,6 +26,9 @@ equivalence: $(INSTALLED)
 
 cases: $(INSTALLED)
 	$(BIN)/pytest -n 2 -m 'slow or sweep' --tb=short tests/integration/test_conformance_cases.py
+
+bench-fleet: $(INSTALLED)
+	$(BIN)/boatyard sandbox run -- $(BIN)/python benchmarks/fleet.py
 
 demo: $(INSTALLED)
 	$(BIN)/boatyard sandbox run -- sh examples/demo.sh
