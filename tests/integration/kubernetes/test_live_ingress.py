@@ -92,6 +92,7 @@ class Scene:
 
 @pytest.fixture
 def scene(tmp_path, kube, google, boatyard):
+    kube.kubectl("delete", "configmap", UID_MAP[0], "-n", UID_MAP[1], "--ignore-not-found")
     yield Scene(tmp_path, kube, google)
     kube.kubectl("delete", "ingresses,services", "--all", "--namespace=shop")
     kube.kubectl("delete", "configmap", UID_MAP[0], "-n", UID_MAP[1], "--ignore-not-found")
