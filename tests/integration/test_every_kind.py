@@ -61,6 +61,10 @@ class Life:
             buckets.insert(project=self._spec.project, body=bucket).execute()
         self.account_before = self._snapshot()
         self.preview = self._run("update")
+        # Such as a shared security group's own outbound rule, which the cluster wants too.
+        planned, discovery = {one["key"] for one in self.preview.changes}, self._discovery()
+        unplanned = (n.task for n in self.graph if n.task.key not in planned and not n.task.shared)
+        self.there_before = {task.key for task in unplanned if discovery.match(task)}
         self.apply = self._run("update", "--yes")
         self.second_apply = self._run("update", "--yes")
         discovery = self._discovery()
@@ -125,11 +129,12 @@ def test_a_kind_is_created_discovered_found_equal_and_deleted(lives, platform, k
     )
     for life, task in tasks:
         key, found = task.key, life.found[task.key]
-        assert life.apply.actions(kind).get(key) == (None if task.shared else "create"), key
+        is_theirs = task.shared or key in life.there_before
+        assert life.apply.actions(kind).get(key) == (None if is_theirs else "create"), key
         assert found, f"{key} was not discovered"
         assert life.second_apply.actions(kind) == {}
         deleted = {one["id"] for one in life.delete.changes if one["kind"] == kind.kind()}
-        if task.shared:
+        if is_theirs:
             assert found.id not in deleted
             assert life.left[key], f"{key} is not ours, and is gone"
         else:
