@@ -19,6 +19,8 @@ S3_BUCKET_CREATION = expand(
     " TagResource GetBucketTagging GetBucketVersioning"
 )
 LONGEST_POLICY = 6144
+# Only reads of settings, and never of S3's objects.
+WIDENED_IN_TURN = (r"(:Describe).*", r"^((?:events|iam|route53|sqs):(?:Get|List)).*")
 SERVICE_LINKED = ["autoscaling.amazonaws.com", "elasticloadbalancing.amazonaws.com"]
 RECORD_NAMES = "route53:ChangeResourceRecordSetsNormalizedRecordNames"
 
@@ -96,10 +98,12 @@ def google_permissions(needs: Needs) -> list[str]:
 
 def aws_policy(needs: Needs) -> dict[str, Any]:
     policy = _policy(needs)
-    # IAM does not count white space.
-    if len(json.dumps(policy, separators=(",", ":"))) > LONGEST_POLICY:
+    for reads in WIDENED_IN_TURN:
+        # IAM does not count white space.
+        if len(json.dumps(policy, separators=(",", ":"))) <= LONGEST_POLICY:
+            break
         for statement in policy["Statement"]:
-            short = (re.sub(r":Describe.*", ":Describe*", one) for one in statement["Action"])
+            short = (re.sub(reads, r"\1*", one) for one in statement["Action"])
             statement["Action"] = sorted(set(short))
     return policy
 

@@ -198,17 +198,17 @@ def test_a_new_uid_is_built_first_and_only_the_forwarding_rule_is_swapped(projec
 
     writes = [call for call in project.apply(spec(uid="new")) if not call.startswith("storage.")]
     swap = writes.index("globalForwardingRules.delete")
-    assert sorted(writes[:swap]) == [
-        *["backendServices.insert"] * 2,
+    # As sets, since a call that meets `resourceNotReady` is sent again.
+    assert set(writes[:swap]) == {
+        "backendServices.insert",
         "firewalls.insert",
-        *["healthChecks.insert"] * 2,
-        *["instanceGroups.setNamedPorts"] * writes[:swap].count("instanceGroups.setNamedPorts"),
+        "healthChecks.insert",
+        "instanceGroups.setNamedPorts",
         "targetHttpProxies.insert",
         "urlMaps.insert",
-    ]
-    assert [call for call in writes[swap:] if call.endswith(".insert")] == [
-        "globalForwardingRules.insert"
-    ]
+    }
+    inserted_after = {call for call in writes[swap:] if call.endswith(".insert")}
+    assert inserted_after == {"globalForwardingRules.insert"}
     assert not any(call.startswith("globalAddresses.") for call in writes)
     (after,) = project.all("globalForwardingRules").values()
     assert after["name"].endswith("--new")
