@@ -40,7 +40,8 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 golden: $(INSTALLED)
-	UPDATE_GOLDEN=1 $(BIN)/pytest tests/integration/test_golden.py tests/unit/test_compatibility.py
+	UPDATE_GOLDEN=1 $(BIN)/pytest tests/integration/test_golden.py tests/unit/test_compatibility.py \
+		tests/unit/test_controller.py
 
 tools:
 	PYTHON=$(PYTHON) .ci/tools
