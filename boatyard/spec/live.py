@@ -71,8 +71,10 @@ def read_form(form: Form, allow_unsupported: bool) -> tuple[Ingress, list[Servic
         raise SpecError(report.errors)
     (ingress,) = ingresses
     # Each Ingress has its own copies, since a last good form may hold a Service as it once was.
-    for named in (*services, *(backend.service for backend in ingress.backends())):
-        named.name += f"@{ingress.name}"
+    for service in services:
+        service.name += f"@{ingress.name}"
+    for backend in ingress.backends():
+        backend.service.name += f"@{ingress.name}"
     return ingress, services, [f"{each.position.file}: {each.message}" for each in report.warnings]
 
 

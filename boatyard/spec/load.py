@@ -31,7 +31,7 @@ def load_spec(
     *,
     name: str | None = None,
     allow_unsupported: bool = False,
-    default_config_base: Callable[[str], str] | None = None,
+    default_config_base: Callable[[str], str | None] | None = None,
 ) -> Spec | GkeSpec:
     """Load the cluster called `name`, or the only one. A `SpecError` holds every problem."""
     report = Report(allow_unsupported)
