@@ -142,7 +142,7 @@ class Reconciler:
             return
         writer = Writer(
             home=home_of(spec, options),
-            doing="boatyard watch",
+            doing="boatyard watch or controller",
             tell=lambda text: self._monitor.log("lock", "warning", cluster=spec.name, message=text),
             stop=options.stop,
         )
