@@ -5,7 +5,7 @@ import functools
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
 from boatyard.clouds.errors import NotFound
@@ -17,6 +17,7 @@ from boatyard.tasks.owner import Owner
 from boatyard.tasks.task import Found, Item, Result, T, Task, key_of
 
 MOST_CHILDREN_AT_ONCE = 16
+WIND_DOWN_SECONDS = 5
 
 
 def in_background(work: Callable[[], Result]) -> Future[Result]:
@@ -83,6 +84,12 @@ class Discovery:
             if kind not in self._listings:
                 self._listings[kind] = in_background(functools.partial(self._list, kind))
             return self._listings[kind]
+
+    def wind_down(self) -> None:
+        """After a failure, let the other listings end, so that their calls do not outlive it."""
+        with self._lock:
+            listings = list(self._listings.values())
+        wait(listings, timeout=WIND_DOWN_SECONDS)
 
     def _list(self, kind: type[Task]) -> dict[str, list[Found[Any]]]:
         by_key = defaultdict(list)

@@ -16,6 +16,7 @@ from boatyard.cloudup.plan import Action, Plan
 from boatyard.cloudup.planner import PlanError, Planner
 from boatyard.cloudup.platforms import PLATFORMS
 from boatyard.cloudup.schedule import Schedule
+from boatyard.errors import BoatyardError
 from boatyard.spec.spec import BaseSpec
 from boatyard.state.documents import Document
 from boatyard.tasks.compare import entries_of
@@ -154,10 +155,14 @@ def plan_graph(
     discovery = Discovery(cloud, graph, in_background(lambda: Ledger.read(home)), home.url)
     kinds = kinds or platform.kinds
     listing = in_background(lambda: Planner(graph, kinds, discovery, unpin=options.refresh_images))
-    place = {**platform.account(cloud), "region": spec.region}
-    if moves := guards.moves(spec.name, discovery.ledger.place, place):
-        raise PlanError(moves)
-    planner = listing.result()
+    try:
+        place = {**platform.account(cloud), "region": spec.region}
+        if moves := guards.moves(spec.name, discovery.ledger.place, place):
+            raise PlanError(moves)
+        planner = listing.result()
+    except BoatyardError:
+        discovery.wind_down()
+        raise
     changes = [
         change for change in planner.changes(options.hold) if only is None or change.key in only
     ]

@@ -70,7 +70,9 @@ def test_metrics_and_logs_tell_what_the_passes_did(google, tmp_path, capsys):
 def test_aws_calls_are_counted_as_the_server_counts_them(aws):
     earlier = calls.sent()
     Aws("us-east-1").sts.get_caller_identity()
-    assert calls.sent() - earlier == {("aws", *call): 1 for call in aws.calls()} != {}
+    # The count is the whole process's, in which earlier tests may have left calls retrying.
+    counted = {call: count for call, count in (calls.sent() - earlier).items() if call[1] == "sts"}
+    assert counted == {("aws", *call): 1 for call in aws.calls() if call.service == "sts"} != {}
 
 
 def test_a_text_log_has_one_line_for_each_event(capsys):

@@ -257,6 +257,24 @@ def delete_object(request: Request) -> None:
         del bucket.live[request.params["object"]]
 
 
+def _after_token(
+    request: Request, keys: list[tuple[str, str]]
+) -> tuple[list[tuple[str, str]], Json]:
+    """The token names the last object listed, so a deletion between pages hides no other."""
+    if token := request.params.get("pageToken"):
+        try:
+            generation, name = bytes.fromhex(token).decode().split(" ", 1)
+        except ValueError:
+            raise errors.invalid(f"Invalid value for field 'pageToken': '{token}'.") from None
+        keys = [key for key in keys if key > (name, generation)]
+    limit = request.cloud.page_size
+    size = min(request.params.get("maxResults") or limit, limit)
+    if len(keys) <= size:
+        return keys, {}
+    name, generation = keys[size - 1]
+    return keys[:size], {"nextPageToken": f"{generation} {name}".encode().hex()}
+
+
 @handles("storage.objects.list")
 def list_objects(request: Request) -> Json:
     bucket = _bucket(request)
@@ -276,7 +294,8 @@ def list_objects(request: Request) -> Json:
             entries[folder, ""] = folder
         else:
             entries[name, version.resource["generation"]] = version.resource
-    found, more = page(request, [entries[key] for key in sorted(entries)])
+    keys, more = _after_token(request, sorted(entries))
+    found = [entries[key] for key in keys]
     listing = {
         "kind": "storage#objects",
         "items": [entry for entry in found if isinstance(entry, dict)],
