@@ -29,7 +29,7 @@ class Platform:
 
     @property
     def builders(self) -> Sequence[Builder]:
-        return list(importlib.import_module(f"boatyard.model.{self.name}").BUILDERS)
+        return list(importlib.import_module(f"boatyard.model.{self.name}.builders").BUILDERS)
 
     @property
     def kinds(self) -> Sequence[type[Task]]:

@@ -72,7 +72,7 @@ def site(request, boatyard, tmp_path, monkeypatch):
     cloud = request.param
     server = request.getfixturevalue({"aws": "aws", "gce": "google"}[cloud])
     site = Site(cloud, server, boatyard, tmp_path / "cluster.yaml")
-    model = importlib.import_module(f"boatyard.model.{cloud}")
+    model = importlib.import_module(f"boatyard.model.{cloud}.builders")
     monkeypatch.setattr(model, "BUILDERS", [keys.keys, site.publish])
     return site
 
@@ -134,7 +134,7 @@ def test_objects_are_previewed_mended_pruned_and_deleted_with_every_version(site
 def test_nothing_is_pruned_or_deleted_until_all_else_has_succeeded(site, monkeypatch):
     site.run("update", "--yes")
     site.files = {}
-    model = importlib.import_module("boatyard.model.gce")
+    model = importlib.import_module("boatyard.model.gce.builders")
     monkeypatch.setattr(model, "BUILDERS", [*model.BUILDERS, model.etcd.etcd])
 
     site.server.fail("compute.disks.insert", status=403, reason="forbidden")
@@ -160,7 +160,7 @@ def test_keys_are_made_once_and_never_again_by_accident(site, monkeypatch, tmp_p
 
     # As a first run leaves it when it is cut off among the keys.
     site.home.delete(layout.key_path("sa"))
-    model = importlib.import_module(f"boatyard.model.{site.cloud}")
+    model = importlib.import_module(f"boatyard.model.{site.cloud}.builders")
     monkeypatch.setattr(model, "BUILDERS", [*model.BUILDERS, model.etcd.etcd])
     site.run("update", "--yes")
     assert keys.read_key(site.home, "ca") == first["ca"]

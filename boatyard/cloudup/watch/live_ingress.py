@@ -15,7 +15,8 @@ from boatyard.cloudup.watch.live_objects import CONFIG_MAPS, INGRESSES, UID_MAP,
 from boatyard.cloudup.watch.monitor import Monitor
 from boatyard.cloudup.watch.reconcile import Pass
 from boatyard.errors import BoatyardError
-from boatyard.model.gce.ingress import address_of, ingress_uid
+from boatyard.model.gce.common import ingress_uid
+from boatyard.model.gce.ingress import address_of
 from boatyard.spec.ingress import is_uid
 from boatyard.spec.live import Form, essence, full_name
 from boatyard.spec.spec import BaseSpec, Spec

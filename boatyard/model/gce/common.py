@@ -4,9 +4,11 @@ from boatyard.model.names import dashed, shorten
 from boatyard.spec.cluster import EtcdCluster, EtcdMember
 from boatyard.spec.cluster import Subnet as SubnetSpec
 from boatyard.spec.group import InstanceGroup, Role
+from boatyard.spec.ingress import UID
 from boatyard.spec.spec import Spec
 from boatyard.tasks.gce.network import Network
 from boatyard.tasks.gce.subnet import Subnet
+from boatyard.tasks.owner import Owner
 
 NAME_LIMIT = 63
 # One letter, a dash and the hash.
@@ -18,6 +20,10 @@ def resource_name(spec: Spec, prefix: str, limit: int = NAME_LIMIT) -> str:
     """`PREFIX-CLUSTER`. The prefix is shortened only if it leaves the cluster no room."""
     prefix = shorten(dashed(prefix), limit - 1 - min(len(spec.name), SHORTEST_CLUSTER_PART))
     return f"{prefix}-{shorten(dashed(spec.name), limit - 1 - len(prefix))}"
+
+
+def ingress_uid(spec: Spec, owner: Owner) -> str:
+    return spec.annotations.get(UID, owner.id)
 
 
 def role_tag(spec: Spec, role: Role) -> str:

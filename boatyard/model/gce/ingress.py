@@ -7,7 +7,7 @@ from boatyard.model.builder import Build
 from boatyard.model.gce import common
 from boatyard.model.names import dashed
 from boatyard.spec.group import Role
-from boatyard.spec.ingress import CERTIFICATES, STATIC_IP, UID, Backend, Ingress, node_port
+from boatyard.spec.ingress import CERTIFICATES, STATIC_IP, Backend, Ingress, node_port
 from boatyard.spec.source import Position
 from boatyard.spec.spec import Spec
 from boatyard.tasks.gce.firewall_rule import PROBE_RULE_PREFIX
@@ -19,7 +19,6 @@ from boatyard.tasks.gce.named_port import NamedPort
 from boatyard.tasks.gce.probe_firewall_rule import ProbeFirewallRule
 from boatyard.tasks.gce.target_proxy import SslCertificate, TargetHttpProxy, TargetHttpsProxy
 from boatyard.tasks.gce.url_map import Route, UrlMap
-from boatyard.tasks.owner import Owner
 
 # Google's probes come from these, and so do the requests that its proxies pass on.
 GOOGLE_FRONT_ENDS = ("130.211.0.0/22", "35.191.0.0/16")
@@ -36,10 +35,6 @@ OWN_KINDS = (
     UrlMap,
 )
 """What this builder makes, and no other."""
-
-
-def ingress_uid(spec: Spec, owner: Owner) -> str:
-    return spec.annotations.get(UID, owner.id)
 
 
 def ingress(b: Build) -> None:
@@ -170,7 +165,7 @@ def _front_end(b: Build, one: Ingress, url_map: str) -> None:
 
 def _uid(b: Build) -> str:
     """Only the load balancers follow a live UID, so that runs without it agree on all else."""
-    return b.spec.live_ingress_uid or ingress_uid(b.spec, b.graph.owner)
+    return b.spec.live_ingress_uid or common.ingress_uid(b.spec, b.graph.owner)
 
 
 def _suffix(b: Build) -> str:

@@ -1,5 +1,1 @@
-"""The builders of a GKE cluster."""
-
-from boatyard.model.gke.cluster import cluster, node_pools
-
-BUILDERS = [cluster, node_pools]
+"""From a spec to the tasks of a GKE cluster."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from boatyard.model.aws.statements import Statement
+from boatyard.model.gce.common import ingress_uid
 from boatyard.model.kubernetes import addons_aws as aws
 from boatyard.model.kubernetes import addons_gce as gce
 from boatyard.model.kubernetes import addons_machines as machines
@@ -48,9 +49,6 @@ def enabled(spec: Spec) -> list[Addon]:
 
 def objects(spec: Spec, owner: Owner) -> list[Object]:
     # First, or the cloud controller would make up a UID.
-    # That package imports this module.
-    from boatyard.model.gce.ingress import ingress_uid
-
     uid = [gce.uid_config_map(ingress_uid(spec, owner))] if spec.cloud == "gce" else []
     chosen = [each for addon in enabled(spec) for each in _objects_of(addon, spec)]
     # A copy, in which no two objects share a part.

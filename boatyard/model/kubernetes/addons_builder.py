@@ -1,15 +1,19 @@
 """Publishes the add-ons, for the control plane to apply."""
 
 from boatyard.model.builder import Build
+from boatyard.model.kubernetes.addons import objects
+from boatyard.model.kubernetes.addons_common import Object
 from boatyard.model.kubernetes.objects import publish_json
 from boatyard.node import layout
 
 
 def addons(b: Build) -> None:
-    # The table imports both clouds' packages, and each of those lists this builder.
-    from boatyard.model.aws import karpenter
-    from boatyard.model.kubernetes.addons import objects
+    pools: list[Object] = []
+    needs: list[str] = []
+    if b.spec.cloud == "aws":
+        # Other clouds would load all of AWS' kinds for nothing.
+        from boatyard.model.aws import karpenter
 
-    pools, needs = karpenter.pools(b)
+        pools, needs = karpenter.pools(b)
     found = [*objects(b.spec, b.graph.owner), *pools]
     publish_json(b, layout.ADDONS, found, b.spec.cluster.at(), needs)

@@ -4,7 +4,7 @@ import base64
 import re
 from typing import Any
 
-from boatyard.model.kubernetes import containerd
+from boatyard.model.kubernetes import addons_routed, authenticator, containerd
 from boatyard.node.packages import NVIDIA_TOOLKIT
 from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.group_addons import nvidia
@@ -39,9 +39,6 @@ _HOST_FOLDERS = {"/": "/rootfs", "/var/run/dbus": "/var/run/dbus", "/run/systemd
 
 def settings(spec: Spec, group: InstanceGroup) -> dict[str, Any]:
     """Where the cluster and the group name the same thing, the group's comes last and wins."""
-    # The add-ons import the clouds' builders, which import this module.
-    from boatyard.model.kubernetes import addons_routed, authenticator
-
     cluster = spec.cluster
 
     def applies(item: FileAsset | Hook) -> bool:

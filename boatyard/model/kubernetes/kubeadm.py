@@ -3,7 +3,8 @@
 import json
 from typing import Any
 
-from boatyard.model.kubernetes import issuer, kubeadm_nodes
+from boatyard.model.kubernetes import addons, issuer, kubeadm_nodes
+from boatyard.model.kubernetes.authenticator import CERTIFICATE, WEBHOOK
 from boatyard.model.kubernetes.kubeadm_settings import Settings, settings_of
 from boatyard.node.facts import API_PORT, PATCHES
 from boatyard.spec import scheduler
@@ -46,9 +47,6 @@ def documents(spec: Spec, group: InstanceGroup) -> list[dict[str, Any]]:
 
 
 def control_plane(spec: Spec, group: InstanceGroup) -> dict[str, Any] | None:
-    # The add-ons import the clouds' builders, which import this module.
-    from boatyard.model.kubernetes import addons
-
     if group.role is not Role.CONTROL_PLANE:
         return None
     etcd = [_etcd_member(spec, name, group) for name in etcd_ports(spec)]
@@ -141,9 +139,6 @@ def _pods(spec: Spec) -> dict[str, Settings]:
         if name in _OVERRIDES
     ]
     if cluster.authentication.aws:
-        # The add-ons import the clouds' builders, which import this module.
-        from boatyard.model.kubernetes.authenticator import CERTIFICATE, WEBHOOK
-
         server.flags["authentication-token-webhook-config-file"] = WEBHOOK
         server.mounts |= {WEBHOOK: False, CERTIFICATE: False}
     if overrides:
