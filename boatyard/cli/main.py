@@ -1,5 +1,6 @@
 """The `boatyard` command: finds the verb, and turns errors into messages and exit codes."""
 
+import gc
 import importlib
 import os
 import sys
@@ -75,4 +76,9 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    # Imports and the SDKs' models make many objects and no garbage. At the default of 700, the
+    # collector would spend a fifth of a preview looking through them again and again.
+    gc.set_threshold(100_000)
+    code = run(sys.argv[1:])
+    gc.freeze()  # Or the interpreter would collect it all, just before the system takes it back.
+    sys.exit(code)

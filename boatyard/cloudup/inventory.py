@@ -22,6 +22,7 @@ class Inventory:
         self._by_id: dict[tuple[type, str], Resource] = {
             (type(found.task), found.id): found for found in self.resources
         }
+        self._by_key = {found.task.key: found for found in reversed(self.resources)}
         self.users: dict[Resource, list[Resource]] = defaultdict(list)
         """For each resource, those that hold its id."""
         self.parent: dict[Resource, Resource] = {}
@@ -65,7 +66,7 @@ class Inventory:
 
     def attribute(self, ref: values.Ref) -> str | None:
         """Of what exists under that key, whether or not the spec still has it."""
-        found = next((found for found in self.resources if found.task.key == ref.key), None)
+        found = self._by_key.get(ref.key)
         return found.attribute(ref.attribute) if found else None
 
     def is_ours(self, found: Resource) -> bool:

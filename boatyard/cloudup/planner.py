@@ -134,7 +134,7 @@ class Planner:
             self._problems.append(_foreign(task.key, found))
             return
         # A run that was cut off leaves references where it would have put ids.
-        noted = self._discovery.ledger.entries.get(self._ledger_key(task), {})
+        noted = self._discovery.ledger.entries.get(self._in_ledger(task)[0], {})
         written = values.resolve(noted, self.inventory.attribute)
         actual = our_part(found.task, desired, written if node.lifecycle.writes else {})
         kept = settled(desired, actual, unpin=self._unpin)
@@ -211,16 +211,14 @@ class Planner:
         is_error = node.lifecycle is Lifecycle.EXISTS_AND_VALIDATES
         (self._problems if is_error else self.warnings).append(message)
 
-    def _ledger_fields(self, task: Task) -> dict[str, object]:
-        """Our own resources go by name, as they may not exist yet. Others' go by id."""
+    def _in_ledger(self, task: Task) -> tuple[str, dict[str, object]]:
+        """Its key and `KEY` fields. Ours go by name, as they may not exist yet; others' by id."""
 
         def id_if_shared(ref: values.Ref) -> str | None:
             return self._discovery.attribute(ref) if self._graph[ref.key].task.shared else None
 
-        return named(values.resolve(task.key_fields, id_if_shared))
-
-    def _ledger_key(self, task: Task) -> str:
-        return key_of(type(task), self._ledger_fields(task))
+        key_fields = named(values.resolve(task.key_fields, id_if_shared))
+        return key_of(type(task), key_fields), key_fields
 
     def _record(
         self,
@@ -230,6 +228,7 @@ class Planner:
         found: Resource | None,
         changed: list[Difference],
     ) -> None:
+        ledger_key, key_fields = self._in_ledger(node.task)
         self._changes[node.task.key] = Change(
             action=action,
             kind=type(desired),
@@ -238,8 +237,8 @@ class Planner:
             differences=tuple(changed),
             desired=desired,
             found=found,
-            ledger_key=self._ledger_key(node.task),
-            key_fields=self._ledger_fields(node.task),
+            ledger_key=ledger_key,
+            key_fields=key_fields,
         )
 
     def _pruned(self) -> Iterator[Change]:
@@ -289,7 +288,7 @@ class Planner:
         present = set(self.inventory.keys)
         missing = {c.key for c in self._changes.values() if c.action is Action.CREATE}
         existing = (n.task for n in self._graph if _is_checked(n) and n.task.key not in missing)
-        present.update(map(self._ledger_key, existing))
+        present.update(self._in_ledger(task)[0] for task in existing)
         ledger = self._discovery.ledger
         keys = ledger.made.keys() | ledger.entries.keys()
         return sorted(key for key in keys - present if key.partition("/")[0] in listed)

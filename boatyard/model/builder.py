@@ -1,5 +1,6 @@
 """What a builder is given: the spec, and a way to add to the graph."""
 
+import bisect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic
@@ -30,9 +31,9 @@ class Build(Generic[S]):
     def output_item(self, name: str, value: Any) -> None:
         """Add to an output that is a list."""
         items = self.graph.outputs.setdefault(name, [])
-        if value not in items:
-            items.append(value)
-            items.sort()
+        place = bisect.bisect_left(items, value)
+        if items[place : place + 1] != [value]:
+            items.insert(place, value)
 
 
 Builder = Callable[[Build[Any]], None]

@@ -165,6 +165,7 @@ def _kops_types() -> dict[str, str]:
     return dict(_lines("kops-fields.tsv"))
 
 
+@cache
 def _lines(name: str) -> list[list[str]]:
     lines = files(__package__).joinpath(name).read_text("utf-8").splitlines()
     return [line.split("\t") for line in lines if not line.startswith("#")]

@@ -16,6 +16,7 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
 
 from boatyard.errors import BoatyardError
+from boatyard.spec import c_parser
 
 MIB = 2**20
 BYTES = 16 * MIB
@@ -74,8 +75,11 @@ class Budget:
     values: int = 0
     text: int = 0
 
-    def spend(self, file: str, text: str, first_line: int = 1) -> None:
-        """Raises `PastLimit`. What follows a syntax error is left for whoever reports that."""
+    def spend(self, file: str, text: str, first_line: int = 1) -> bool:
+        """Whether the C parser reads the text. Raises `PastLimit`.
+
+        What follows a syntax error is left for whoever reports that.
+        """
         check_size(file, text.encode(errors="replace"))
         if extra := next(islice(_DOCUMENT_START.finditer(text), DOCUMENTS, None), None):
             line = first_line + text.count("\n", 0, extra.end())
@@ -83,16 +87,14 @@ class Budget:
         before = replace(self)
         with warnings.catch_warnings(action="ignore"):
             try:
-                self._count(YAML(typ="safe").parse(text), file, first_line)
+                self._count(c_parser.events(text), file, first_line)
+                return True
             except _NOT_YAML:
                 # The C parser refuses some valid YAML, which the Python one then reads.
-                self.documents, self.values, self.text = (
-                    before.documents,
-                    before.values,
-                    before.text,
-                )
+                vars(self).update(vars(before))
                 with suppress(*_NOT_YAML):
                     self._count(YAML(typ="safe", pure=True).parse(text), file, first_line)
+                return False
 
     def _count(self, stream: Iterable[Any], file: str, first_line: int) -> None:
         def past(event: Any, cause: str) -> PastLimit:

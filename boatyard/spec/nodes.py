@@ -14,6 +14,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
+from boatyard.spec import c_parser
 from boatyard.spec.limits import Budget, PastLimit
 from boatyard.spec.problems import Report
 from boatyard.spec.source import Position, Source, end_of
@@ -88,9 +89,8 @@ def parse(source: Source, report: Report) -> tuple[list[Node], bool]:
 
 
 def _compose(text: str) -> Iterable[Any]:
-    """The C parser is faster, but refuses some valid YAML, so the Python one has the last word."""
     try:
-        return list(YAML(typ="safe").compose_all(text))
+        return c_parser.documents(text)
     except YAMLError:
         documents: Iterable[Any] = YAML(typ="safe", pure=True).compose_all(text)
         return documents

@@ -95,7 +95,9 @@ class _Reader:
                 absent = Node(position, None)
                 values[missing.name] = self.model(missing.shape.model, absent, path, position)
 
-        instance = model.model_construct(**values)
+        # pydantic would inspect each factory's signature on every call, which is most of a load.
+        made = {name: make() for name, make in _factories(model).items() if name not in values}
+        instance = model.model_construct(set(values), **values, **made)
         instance._positions = notes.positions
         instance._broken = frozenset(notes.broken)
         return instance
@@ -219,6 +221,12 @@ def _fields(model: type[Model], cloud: str) -> dict[str, _Field]:
         for name, info in model.model_fields.items()
         if not info.exclude
     }
+
+
+@cache
+def _factories(model: type[Model]) -> dict[str, Any]:
+    fields = model.model_fields.items()
+    return {name: info.default_factory for name, info in fields if info.default_factory}
 
 
 def _field(name: str, info: FieldInfo, cloud: str) -> _Field:

@@ -1,5 +1,6 @@
 """Cuts YAML text into its documents and joins them again, so that comments and order survive."""
 
+import functools
 import json
 import re
 import textwrap
@@ -15,6 +16,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from boatyard.errors import BoatyardError
+from boatyard.spec import c_parser
 from boatyard.spec.limits import Budget
 from boatyard.spec.source import Source
 
@@ -127,19 +129,26 @@ def _member(node: Node | None, key: str) -> Node | None:
 
 def split(source: Source) -> list[Document]:
     """The source's documents. The items of a `kind: List` become documents of their own."""
+    return list(_split(source))
+
+
+# One run asks several times for the documents of its files, and for the stored ones.
+@functools.lru_cache(maxsize=4)
+def _split(source: Source) -> tuple[Document, ...]:
     # Cutting is slow, so the whole is checked first. A piece can be valid where the whole is not.
-    Budget().spend(source.name, source.text)
+    is_plain = Budget().spend(source.name, source.text)
     pieces, budget = _pieces(source.text), Budget()
-    for line, text in pieces:
+    for line, text in [] if is_plain else pieces:
         budget.spend(source.name, text, line)
     documents: list[Document] = []
     for line, text in pieces:
-        node = _compose(text, source.name, line)
+        # The C parser's offsets are not those of a Python string, and a List is cut by offsets.
+        node = _compose(text, source.name, line, in_c=is_plain and "List" not in text)
         if node is None or str(node.tag).endswith(":null"):
             continue
         document = Document(text, node, source.name, line + node.start_mark.line)
         documents += _unlisted(document) if document.kind == "List" else [document]
-    return documents
+    return tuple(documents)
 
 
 def join(documents: Iterable[Document]) -> str:
@@ -193,8 +202,10 @@ def _with_line_end(text: str) -> str:
     return text
 
 
-def _compose(text: str, file: str, line: int) -> Node | None:
+def _compose(text: str, file: str, line: int, *, in_c: bool) -> Node | None:
     try:
+        if in_c:
+            return next(iter(c_parser.documents(text)), None)
         node: Node | None = YAML(typ="safe", pure=True).compose(text)
     except (YAMLError, ValueError, OverflowError, AssertionError) as error:
         mark = getattr(error, "problem_mark", None)

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
-
-import networkx as nx
 
 from boatyard.errors import BoatyardError
 from boatyard.tasks import values
@@ -89,21 +88,19 @@ class TaskGraph:
 
     def in_order(self) -> list[Node]:
         """Every node, after those that it needs."""
-        dag: nx.DiGraph[str] = nx.DiGraph()
-        for node in self:
-            dag.add_node(node.task.key)
-            for key in node.needs:
-                if key not in self._nodes:
-                    raise GraphError(
-                        f"{node.task.key} -> {key}: no builder made that task. "
-                        f"The reference comes from {node.source}."
-                    )
-                dag.add_edge(key, node.task.key)
+        needs = {node.task.key: node.needs for node in self}
+        for key, needed in needs.items():
+            if missing := next((one for one in needed if one not in self._nodes), None):
+                raise GraphError(
+                    f"{key} -> {missing}: no builder made that task. "
+                    f"The reference comes from {self._nodes[key].source}."
+                )
+        # Every command comes through here, and networkx takes longer to import than this to run.
         try:
-            return [self._nodes[key] for key in nx.topological_sort(dag)]
-        except nx.NetworkXUnfeasible:
-            path = [needing for needing, _ in nx.find_cycle(dag.reverse())]
-            raise GraphError(f"tasks need each other: {' -> '.join([*path, path[0]])}") from None
+            return [self._nodes[key] for key in TopologicalSorter(needs).static_order()]
+        except CycleError as error:
+            path = reversed(error.args[1])
+            raise GraphError(f"tasks need each other: {' -> '.join(path)}") from None
 
     def check(self) -> None:
         """Refuse dangling references, cycles, and two tasks that would be one resource."""

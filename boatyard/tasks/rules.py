@@ -13,7 +13,7 @@ from boatyard.tasks.policy import canonical_policy
 from boatyard.tasks.values import map_texts, spell
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rule:
     name: str
     canonical: Callable[[Any], Any] | None = None

@@ -34,7 +34,7 @@ class Field:
     up_to: str | None
 
     def has(self, rule: Rule) -> bool:
-        return any(own is rule for own in self.rules)
+        return rule in self.rules
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,12 +123,12 @@ class Task:
             value = getattr(self, own.name)
             if value is None:
                 continue
-            if isinstance(value, list):
-                value = tuple(value)
+            canonical = tuple(value) if isinstance(value, list) else value
             for rule in own.rules:
                 if rule.canonical:
-                    value = rule.canonical(value)
-            object.__setattr__(self, own.name, value)
+                    canonical = rule.canonical(canonical)
+            if canonical is not value:
+                object.__setattr__(self, own.name, canonical)
 
     @classmethod
     def kind(cls) -> str:

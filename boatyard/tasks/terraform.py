@@ -3,11 +3,13 @@
 In a body, `None` is left out, a mapping is an object, and a string may hold references.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 VARIABLE = "var"
+NOT_IN_IDENTIFIER = re.compile(r"[^A-Za-z0-9-]")
 
 
 class Block(dict[str, Any]):
@@ -70,5 +72,5 @@ def variable(name: str, description: str) -> Resource:
 def identifier(name: str) -> str:
     """kops' spelling of a name in an address. What kops leaves invalid becomes `_` too."""
     name = name.replace(".", "-").replace("/", "--")
-    name = "".join(c if c.isascii() and (c.isalnum() or c == "-") else "_" for c in name)
+    name = NOT_IN_IDENTIFIER.sub("_", name)
     return name if name[:1].isalpha() or name[:1] == "_" else f"prefix_{name}"

@@ -8,11 +8,14 @@ noncharacters, which Unicode keeps for a program's own use and which a spec may 
 import dataclasses
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 OPEN, DOT, CLOSE = "\ufdd0", "\ufdd1", "\ufdd2"
 REFERENCE = re.compile(f"{OPEN}([^{DOT}]*){DOT}([^{CLOSE}]*){CLOSE}")
+_SPELLER = json.JSONEncoder(sort_keys=True, ensure_ascii=False, separators=(",", ":"))
+_SEQUENCES = (tuple, list)
+_SCALARS = (str, int, float, type(None))
 
 
 class Ref(NamedTuple):
@@ -25,24 +28,29 @@ class Ref(NamedTuple):
         return f"{OPEN}{self.key}{DOT}{self.attribute}{CLOSE}"
 
 
-def texts(value: Any) -> Iterator[str]:
+def texts(value: Any) -> list[str]:
     """Every string in a value. The keys of a mapping are names, not values."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, tuple | list):
-        for item in value:
-            yield from texts(item)
-    elif isinstance(value, dict):
-        for item in value.values():
-            yield from texts(item)
-    elif dataclasses.is_dataclass(value):
-        yield from texts(_fields(value))
+    found = []
+    waiting = [value]
+    # The loop reaches what is appended to the list as well.
+    for one in waiting:
+        if isinstance(one, str):
+            found.append(one)
+        elif isinstance(one, _SCALARS):
+            continue
+        elif isinstance(one, _SEQUENCES):
+            waiting += one
+        elif isinstance(one, dict):
+            waiting += one.values()
+        elif dataclasses.is_dataclass(one):
+            waiting += _fields(one).values()
+    return found
 
 
 def map_texts(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, str):
         return change(value)
-    if isinstance(value, tuple | list):
+    if isinstance(value, _SEQUENCES):
         return tuple(map_texts(item, change) for item in value)
     if isinstance(value, dict):
         return {name: map_texts(item, change) for name, item in value.items()}
@@ -69,7 +77,9 @@ def resolve(value: Any, look_up: Callable[[Ref], str | None]) -> Any:
 
 def plain(value: Any) -> Any:
     """The value as JSON holds it. A dataclass loses the fields that are `None`."""
-    if isinstance(value, tuple | list):
+    if isinstance(value, _SCALARS):
+        return value
+    if isinstance(value, _SEQUENCES):
         return [plain(item) for item in value]
     if isinstance(value, Mapping):
         return {name: plain(item) for name, item in value.items()}
@@ -80,7 +90,7 @@ def plain(value: Any) -> Any:
 
 def spell(value: Any) -> str:
     """One spelling for each value, to sort and hash by."""
-    return json.dumps(plain(value), sort_keys=True, ensure_ascii=False, separators=(",", ":"))
+    return _SPELLER.encode(plain(value))
 
 
 def _fields(value: Any) -> dict[str, Any]:

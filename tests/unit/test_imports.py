@@ -29,5 +29,5 @@ def test_help_loads_nothing_heavy(tmp_path):
 )
 def test_offline_commands_load_no_sdk(tmp_path, arguments):
     loaded = packages_loaded_by(*arguments, "-f", SPEC, "--state", tmp_path, folder=tmp_path)
-    assert "networkx" in loaded
-    assert not loaded & SDKS
+    assert "pydantic" in loaded
+    assert not loaded & {*SDKS, "networkx"}

@@ -18,6 +18,8 @@ def write_files(files: Mapping[str, bytes], out: Path) -> None:
     try:
         for path, content in files.items():
             target = out / path
+            if target.is_file() and target.read_bytes() == content:
+                continue
             # Terraform reads no file whose name starts with a dot.
             drafts[target] = target.with_name(f".boatyard-unfinished-{secrets.token_hex(8)}")
             _write_draft(drafts[target], content, target)

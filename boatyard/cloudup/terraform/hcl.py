@@ -54,7 +54,7 @@ def expression(value: Any) -> str:
         case Expression(code):
             return code
         case str():
-            return _quoted([value])
+            return f'"{_escaped(value)}"'
         case Template(parts):
             return _quoted(parts)
         case None | bool() | int() | float():
@@ -119,6 +119,8 @@ def _quoted(parts: Iterable[str | Expression]) -> str:
 
 def _escaped(text: str) -> str:
     text = UNSAFE_IN_TEXT.sub(_escape, text)
+    if "{" not in text:
+        return text
     # HCL reads `$${` only where no other `$` or `%` comes just before it.
     text = re.sub(r"[$%](?=[$%]+\{)", _escape, text)
     return re.sub(r"([$%])\{", r"\1\1{", text)

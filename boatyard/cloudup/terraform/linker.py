@@ -12,7 +12,7 @@ from boatyard.tasks.graph import TaskGraph
 from boatyard.tasks.rules import SECRET
 from boatyard.tasks.task import Task, fields_of
 from boatyard.tasks.terraform import VARIABLE, Block, Call, Expression, File, Resource
-from boatyard.tasks.values import REFERENCE, Ref
+from boatyard.tasks.values import OPEN, REFERENCE, Ref
 
 LONGEST_FILE_NAME = 200
 
@@ -40,6 +40,8 @@ class Linker:
     def link(self, value: Any, user: str) -> Any:
         """The value as `hcl` takes it. `user` names what holds it, for messages."""
         match value:
+            case str() if OPEN not in value:
+                return value
             case str():
                 parts = tuple(self._parts(value, user))
                 return parts[0] if len(parts) == 1 else Template(parts)

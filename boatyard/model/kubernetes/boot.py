@@ -17,6 +17,7 @@ from boatyard.templates import template
 
 FORMAT = 1
 ROLES = {Role.CONTROL_PLANE: "control-plane", Role.NODE: "node", Role.API_SERVER: "api-server"}
+_SORTED = json.JSONEncoder(sort_keys=True)
 
 
 @dataclass(frozen=True)
@@ -90,4 +91,4 @@ def _digests(config: dict[str, Any]) -> Iterator[tuple[str, str]]:
         fields = document.keys() - {"apiVersion", "kind"}
         parts.update({f"{kind}.{name}": document[name] for name in fields})
     for name, value in parts.items():
-        yield name, hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:6]
+        yield name, hashlib.sha256(_SORTED.encode(value).encode()).hexdigest()[:6]
