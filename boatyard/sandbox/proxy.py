@@ -30,7 +30,8 @@ from boatyard.sandbox.proxy_calls import Answer, Call
 from boatyard.sandbox.proxy_lag import Lag
 
 _PER_CONNECTION = {"connection", "expect", "host", "transfer-encoding"}
-_NEW_EACH_TIME = re.compile(rb"(ClientToken|requestId)=[\w-]+")
+_NEW_EACH_TIME = re.compile(rb"(ClientToken|ifGenerationMatch|requestId)=[\w-]+")
+_OBJECT_NAME = re.compile(rb'"name": ?"[^"]*"')
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -177,11 +178,21 @@ class Proxy:
                 return call.refused(400, "Unrecorded", f"The recording lacks this {call}.")
             call.fate = "replayed" if call.fate == "answered" else call.fate
             self._played[request] += 1
-            return answers[min(self._played[request], len(answers)) - 1]
+            answer = answers[min(self._played[request], len(answers)) - 1]
+        if call.operation.endswith(".getIamPolicy"):
+            # Grants race for a policy, so a later one could show a grant before it was made.
+            return next(first for first in answers if first.status == answer.status)
+        return answer
 
 
 def _request(call: Call) -> bytes:
-    return _NEW_EACH_TIME.sub(b"", f"{call} {call.target} ".encode() + call.body)
+    """What makes two requests equal. The content of objects and policies varies between runs."""
+    body = call.body
+    if str(call) == "s3:PutObject" or call.operation.endswith(".setIamPolicy"):
+        body = b""
+    elif str(call) == "storage:objects.insert":
+        body = name[0] if (name := _OBJECT_NAME.search(body)) else b""
+    return _NEW_EACH_TIME.sub(b"", f"{call} {call.target} ".encode() + body)
 
 
 def _end_to_end(headers: Mapping[str, str]) -> dict[str, str]:
@@ -189,7 +200,7 @@ def _end_to_end(headers: Mapping[str, str]) -> dict[str, str]:
 
 
 class _Server(ThreadingHTTPServer):
-    request_queue_size = 256
+    request_queue_size = 4096
 
     def __init__(self, proxy: Proxy) -> None:
         super().__init__(("127.0.0.1", 0), _Connection)

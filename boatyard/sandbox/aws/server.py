@@ -1,6 +1,5 @@
 """The process that serves moto on a free loopback port and records what it is asked."""
 
-import functools
 import io
 import logging
 import sys
@@ -8,7 +7,6 @@ import threading
 from collections.abc import Iterable
 from typing import Any
 
-from moto.core import responses, utils
 from moto.core.responses import BaseResponse
 from moto.moto_server.werkzeug_app import (
     DomainDispatcherApplication,
@@ -19,8 +17,8 @@ from werkzeug.serving import make_server
 from werkzeug.wrappers import Response
 from werkzeug.wsgi import get_input_stream
 
-from boatyard.sandbox.aws import corrections, seed  # noqa: F401
-from boatyard.sandbox.aws.patching import Function, around, instead_of
+from boatyard.sandbox.aws import corrections, seed, shortcuts  # noqa: F401
+from boatyard.sandbox.aws.patching import Function, around
 
 _CALL = "sandbox.call"
 
@@ -58,8 +56,6 @@ class Account:
 
 
 def main() -> None:
-    # moto would list EC2's several hundred handlers anew for every request.
-    instead_of(responses, "method_names_from_class")(functools.cache(utils.method_names_from_class))
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     server = make_server(
         "127.0.0.1", 0, Account(), threaded=True, request_handler=MotoRequestHandler
