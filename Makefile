@@ -7,7 +7,7 @@ export AWS_EC2_METADATA_DISABLED := true
 export NO_GCE_CHECK := true
 export CHECKPOINT_DISABLE := 1
 
-.PHONY: test test-slow sweep cases equivalence demo lint golden tools idle bench-fleet
+.PHONY: test test-slow sweep cases equivalence demo lint golden tools idle bench bench-fleet
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 -m 'not slow and not sweep'
@@ -26,6 +26,10 @@ equivalence: $(INSTALLED)
 
 cases: $(INSTALLED)
 	$(BIN)/pytest -n 2 -m 'slow or sweep' --tb=short tests/integration/test_conformance_cases.py
+
+bench: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[bench]'
+	$(BIN)/python -m benchmarks.bench $(BENCH)
 
 bench-fleet: $(INSTALLED)
 	$(BIN)/boatyard sandbox run -- $(BIN)/python benchmarks/fleet.py
@@ -52,4 +56,6 @@ $(INSTALLED): pyproject.toml
 		exit 1; }
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@# Where Python may not write bytecode, each command that a test runs would compile it all.
+	$(BIN)/python -m compileall -q boatyard
 	touch $@

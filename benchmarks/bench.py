@@ -1,0 +1,104 @@
+"""Time boatyard and its baselines against simulated clouds. See docs/performance.md."""
+
+import argparse
+import compileall
+import os
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+
+import boatyard
+from benchmarks import report
+from benchmarks.measure import CLOUDS, LATENCY, TERRAFORM, Cluster, time_startup
+from benchmarks.running import HERE, BenchmarkError
+
+DOCS = HERE.parent / "docs"
+STARTED = time.monotonic()
+
+
+def tell(text):
+    print(f"[{time.monotonic() - STARTED:4.0f} s] {text}", file=sys.stderr, flush=True)
+
+
+def record(cluster):
+    tell(f"{cluster}: recording")
+    cluster.record()
+    tell(f"{cluster}: recorded")
+
+
+def measure(cluster, runs, slow_latency):
+    tell(f"{cluster}: timing the preview, the render and the baselines")
+    figures = cluster.time_reads(runs)
+    for limits in ("shipped", "lifted"):
+        tell(f"{cluster}: timing the first apply, limits {limits}")
+        figures.applies[limits] = cluster.time_apply(limits, LATENCY)
+        if slow_latency:
+            figures.slow_applies[limits] = cluster.time_apply(limits, slow_latency)
+    return figures
+
+
+def measure_clouds(options):
+    sizes = sorted(set(options.sizes))
+    slow_size = max((size for size in sizes if size <= 100), default=sizes[0])
+    clouds = {cloud: {} for cloud in options.clouds}
+    with ExitStack() as cleanup:
+        clusters = [
+            Cluster(cloud, size, size in options.terraform, cleanup)
+            for size in sizes
+            for cloud in clouds
+        ]
+        # The largest takes longest, so it starts first.
+        with ThreadPoolExecutor((os.cpu_count() or 1) + 1) as pool:
+            list(pool.map(record, sorted(clusters, key=lambda one: -one.groups)))
+        for cluster in clusters:
+            runs = options.runs if cluster.groups <= 100 else 1
+            slow_latency = options.slow_latency if cluster.groups == slow_size else None
+            clouds[cluster.cloud][cluster.groups] = measure(cluster, runs, slow_latency)
+    return clouds
+
+
+def positive(kind):
+    def number(text):
+        if kind(text) <= 0:
+            raise argparse.ArgumentTypeError("must be more than 0")
+        return kind(text)
+
+    return number
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+    )
+    add = parser.add_argument
+    add("--clouds", nargs="+", choices=list(CLOUDS), default=list(CLOUDS), help="where to run")
+    add("--sizes", nargs="+", type=positive(int), default=[3, 30, 100, 1000], help="in groups")
+    add("--terraform", nargs="*", type=int, default=[3, 30], help="sizes for `terraform plan`")
+    add("--runs", type=positive(int), default=5, help="runs behind a median")
+    add("--slow-latency", type=positive(float), default=1.0, help="seconds, for the slow applies")
+    options = parser.parse_args()
+    if set(options.terraform) & set(options.sizes) and not TERRAFORM.exists():
+        parser.error(f"{TERRAFORM} is missing. Run `make tools`, or give --terraform no sizes.")
+    is_whole = options == parser.parse_args([])
+    if is_whole:
+        from benchmarks import plot  # Now, so that a missing library does not waste the run.
+
+    compileall.compile_dir(Path(boatyard.__file__).parent, quiet=1)
+    try:
+        tell("Timing the start-up")
+        startup = time_startup(3 * options.runs)
+        clouds = measure_clouds(options)
+    except BenchmarkError as error:
+        sys.exit(f"Error: {error}")
+    text = report.markdown(clouds, startup)
+    print(text, end="")
+    if is_whole:
+        report.rewrite(DOCS / "performance.md", text)
+        plot.draw(clouds, DOCS / "performance.svg")
+    tell("Rewrote docs/performance.md" if is_whole else "A partial run leaves the docs as they are")
+
+
+if __name__ == "__main__":
+    main()

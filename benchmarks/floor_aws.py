@@ -1,0 +1,28 @@
+"""The floor on AWS: import boto3, make the named clients, and send one call on each at once."""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import boto3
+
+# Each has a short answer, whatever the size of the cluster.
+CALLS = {
+    "autoscaling": lambda client: client.describe_auto_scaling_groups(AutoScalingGroupNames=["a"]),
+    "ec2": lambda client: client.describe_vpcs(),
+    "elb": lambda client: client.describe_load_balancers(),
+    "elbv2": lambda client: client.describe_load_balancers(),
+    "events": lambda client: client.list_rules(),
+    "iam": lambda client: client.list_account_aliases(),
+    "route53": lambda client: client.list_hosted_zones(),
+    "s3": lambda client: client.list_buckets(),
+    "sqs": lambda client: client.list_queues(),
+    "ssm": lambda client: client.describe_parameters(),
+    "sts": lambda client: client.get_caller_identity(),
+}
+
+if __name__ == "__main__":
+    services = sys.argv[1:]
+    with ThreadPoolExecutor(len(services)) as pool:
+        sent = [pool.submit(CALLS[service], boto3.client(service)) for service in services]
+    for call in sent:
+        call.result()
