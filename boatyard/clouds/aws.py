@@ -67,8 +67,11 @@ ONLY_ONE = {
     "import_key_pair",
 }
 
-MOST_AT_ONCE = 16
-# Route 53 allows an account five requests a second, and IAM not many more writes.
+# AWS throttles by token buckets. This many calls at once fit the documented ones for reads: 100 for
+# each EC2 action, and 40 in ELB. Auto Scaling publishes no figure, and gets the same. A run that
+# empties a bucket is throttled, and `Lane` then slows all its calls to that service.
+MOST_AT_ONCE = 32
+# Route 53 allows an account five requests a second. IAM publishes no figure, and throttles early.
 NARROW = {"route53": 2, "iam": 8}
 PER_SECOND = {"route53": 5}
 

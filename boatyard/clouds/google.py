@@ -17,7 +17,9 @@ from boatyard.clouds.retry import ALWAYS, Lane, Patience, retrying, wait_until
 
 Json = dict[str, Any]
 
-MOST_AT_ONCE = 16
+# Compute's rate quotas are by the minute, and set none on calls at once. This many let all of a
+# plan's listings go together. https://cloud.google.com/compute/api-quota
+MOST_AT_ONCE = 32
 SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 # Compute's `wait` holds a request for up to two minutes.
 REPLY_SECONDS = 150
@@ -77,7 +79,7 @@ class Api:
         """Call a method, and wait if it starts an operation.
 
         `project` defaults to ours, and `None` is left out at any depth. Deleting what is already
-        gone is a success. A method that ends in `_media` returns bytes.
+        gone is a success. A method that ends in `_media` returns the headers and the bytes.
         """
         check_declared(f"{self._name}.{method}")
         description = _describe(self._name, method)
@@ -190,6 +192,8 @@ class Api:
         root = _root_url(self._name)
         collection, _, verb = method.rpartition(".")
         request = getattr(_resource(self._name, root, collection), verb)(**arguments)
+        if verb.endswith("_media"):
+            request.postproc = lambda headers, data: (headers, data)
         connection = self._google.borrow_connection()
         calls.count("google", self._name, method)
         try:
@@ -247,7 +251,10 @@ _building = threading.RLock()
 def _document(api: str) -> Json:
     from googleapiclient.discovery_cache import get_static_doc
 
-    return dict(json.loads(get_static_doc(api, "v1")))
+    document: Json = json.loads(get_static_doc(api, "v1"))
+    # The client only prints the schemas into docstrings, which is most of what a resource costs.
+    document["schemas"] = {name: {"type": "object"} for name in document["schemas"]}
+    return document
 
 
 def _describe(api: str, method: str) -> Json:

@@ -92,11 +92,14 @@ class Lane:
 
 def wait_until(what: str, check: Callable[[], T | None], seconds: float = 900) -> T:
     """Poll until `check` returns something true, and return that."""
-    deadline = time.monotonic() + seconds
+    asked_at = time.monotonic()
+    deadline = asked_at + seconds
     pause = FIRST_PAUSE
     while not (result := check()):
         if time.monotonic() > deadline:
             raise BoatyardError(f"gave up after {seconds:.0f} seconds of waiting for {what}")
-        sleep(pause)
+        # A check that was itself a long wait, as Compute's are, needs no pause after it.
+        sleep(max(0, asked_at + pause - time.monotonic()))
+        asked_at = time.monotonic()
         pause = min(pause * 1.5, LONGEST_PAUSE / 2)
     return result

@@ -1,27 +1,36 @@
 """Running a plan's steps, each as soon as those that it waits for have finished."""
 
+import heapq
 import queue
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
-from boatyard.clouds.errors import AccessDenied, CloudError, InUse, SetupError, Stopped
+from boatyard.clouds.errors import (
+    AccessDenied,
+    AlreadyExists,
+    CloudError,
+    InUse,
+    SetupError,
+    Stopped,
+)
 from boatyard.clouds.permissions import calling_as
 from boatyard.clouds.retry import STOP
 from boatyard.cloudup.blockers import with_blockers
 from boatyard.cloudup.discover import Discovery
-from boatyard.cloudup.plan import Change
+from boatyard.cloudup.plan import Action, Change
 from boatyard.cloudup.recover import Recovery
 from boatyard.cloudup.schedule import Schedule, Step
 from boatyard.errors import BoatyardError
+from boatyard.tasks.children import MadeWithParent
 from boatyard.tasks.lifecycle import Lifecycle
 from boatyard.tasks.task import Attributes, Task
 from boatyard.tasks.values import Ref
 
 # Most steps spend their time waiting. Each service has a narrower limit of its own on calls.
-MOST_AT_ONCE = 64
+MOST_AT_ONCE = 128
 
 Observer = Callable[[Step, str], None]
 """Told when a step is "started", and when it is "done", "failed", "denied" or "stopped"."""
@@ -39,6 +48,8 @@ class Outcome:
     """Begun, and stopped between two calls."""
     sent: dict[Change, Task] = field(default_factory=dict)
     """Each task as it was sent, with its references filled in."""
+    sent_with: dict[Change, Change] = field(default_factory=dict)
+    """The parent of each change that was sent as part of that parent's call."""
 
     @property
     def succeeded(self) -> bool:
@@ -52,7 +63,13 @@ class Outcome:
             for change, error in (self.failed | self.denied).items()
             if isinstance(error, CloudError) and not error.in_doubt
         ]
-        return [*self.left, *refused]
+        # A parent's step can fail after the call that made it and its children.
+        perhaps_made = {
+            child
+            for child, parent in self.sent_with.items()
+            if not (parent in refused and isinstance(self.failed.get(parent), AlreadyExists))
+        }
+        return [change for change in (*self.left, *refused) if change not in perhaps_made]
 
     def to_json(self) -> dict[str, Any]:
         def errors(by_change: dict[Change, Exception]) -> list[dict[str, str]]:
@@ -73,6 +90,27 @@ def describe(error: Exception) -> str:
     return f"a fault in boatyard, which we would like to hear of: {error!r}"
 
 
+def _longest_chain_first(schedule: Schedule) -> list[Step]:
+    """By how many steps in a row wait for each, since the longest row decides when a run ends."""
+    import networkx as nx
+
+    rows = list(nx.topological_generations(schedule.order.reverse(copy=False)))
+    return [step for row in reversed(rows) for step in row]
+
+
+def _made_with(parent: Change | None, next_steps: Iterable[Step]) -> list[Change]:
+    """Of the steps that wait for nothing but the parent, those that its own call can make."""
+    if not (parent and parent.makes and parent.desired):
+        return []
+    children = [
+        change
+        for change in (step.change for step in next_steps)
+        if change and change.action is Action.CREATE
+        if isinstance(change.desired, MadeWithParent) and change.desired.is_child_of(parent.desired)
+    ]
+    return [child for child in children if child.kind is children[0].kind]
+
+
 class Executor:
     def __init__(self, planned_with: Discovery, observe: Observer, stop: threading.Event) -> None:
         self._planned_with = planned_with
@@ -80,27 +118,33 @@ class Executor:
         self._stop = stop
         self._made: dict[str, Attributes] = {}
         self._sent: dict[Change, Task] = {}
+        self._sent_with: dict[Change, Change] = {}
+        self._made_by_parent: set[Change] = set()
         self._undeletable: dict[Change, AccessDenied] = {}
 
     def run(self, schedule: Schedule) -> Outcome:
         order = schedule.order
         waiting_for = dict(order.in_degree())
         finished: queue.SimpleQueue[tuple[Step, Exception | None]] = queue.SimpleQueue()
-        ready = [step for step, count in waiting_for.items() if count == 0]
-        outcome = Outcome(sent=self._sent)
+        steps = _longest_chain_first(schedule)
+        turn = {step: number for number, step in enumerate(steps)}
+        ready = [turn[step] for step in steps if waiting_for[step] == 0]
+        outcome = Outcome(sent=self._sent, sent_with=self._sent_with)
         passed: set[Step] = set()
         running = 0
         changes = (step.change for step in order if step.change)
         recovery = Recovery(self._planned_with, changes, self._stop)
 
-        def work(step: Step) -> None:
+        def work(step: Step, children: list[Change]) -> None:
             STOP.set(self._stop)
-            finished.put((step, self._try(step, recovery)))
+            finished.put((step, self._try(step, children, recovery)))
 
         with ThreadPoolExecutor(MOST_AT_ONCE) as pool:
             while True:
                 while ready and running < MOST_AT_ONCE and not self._stop.is_set():
-                    pool.submit(work, ready.pop())
+                    step = steps[heapq.heappop(ready)]
+                    next_steps = (one for one in order.successors(step) if waiting_for[one] == 1)
+                    pool.submit(work, step, _made_with(step.change, next_steps))
                     running += 1
                 if not running:
                     break
@@ -111,7 +155,7 @@ class Executor:
                     for follower in order.successors(step):
                         waiting_for[follower] -= 1
                         if waiting_for[follower] == 0:
-                            ready.append(follower)
+                            heapq.heappush(ready, turn[follower])
         reported = {*outcome.failed, *outcome.denied, *outcome.cut_short}
         unfinished = {step.change for step in order if step not in passed}
         for change in dict.fromkeys(step.change for step in order if step.change):
@@ -150,18 +194,20 @@ class Executor:
             return {**change.found.attributes, "id": change.found.id}
         return change.desired.known() if change.desired else {}
 
-    def _try(self, step: Step, recovery: Recovery) -> Exception | None:
+    def _try(self, step: Step, children: list[Change], recovery: Recovery) -> Exception | None:
         try:
             if step.change:
                 self._observe(step, "started")
                 kind = step.change.kind
                 with calling_as(kind.kind(), kind.declared("reads") | kind.declared("writes")):
-                    self._perform(step.change, recovery, deletes=step.deletes)
+                    self._perform(step.change, children, recovery, deletes=step.deletes)
         except Exception as error:
             return error
         return None
 
-    def _perform(self, change: Change, recovery: Recovery, *, deletes: bool) -> None:
+    def _perform(
+        self, change: Change, children: list[Change], recovery: Recovery, *, deletes: bool
+    ) -> None:
         if deletes:
             assert change.found
             try:
@@ -174,10 +220,25 @@ class Executor:
             raise self._undeletable[change]
         assert change.desired
         task = self._sent[change] = change.desired.resolved(self._value)
-        if change.makes:
-            self._made[change.key] = {**task.known(), **recovery.create(change, task)}
+        if change in self._made_by_parent:
+            self._made[change.key] = task.known()
+        elif change.makes:
+            made = recovery.create(change, task, lambda: self._create(change, task, children))
+            self._made[change.key] = {**task.known(), **made}
         else:
             recovery.update(change, task)
+
+    def _create(self, change: Change, task: Task, children: list[Change]) -> Attributes:
+        cloud = self._planned_with.cloud
+        tasks: list[MadeWithParent] = [
+            one.desired for one in children if isinstance(one.desired, MadeWithParent)
+        ]
+        if not tasks:
+            return task.create(cloud)
+        self._sent_with.update(dict.fromkeys(children, change))
+        made = tasks[0].create_parent(cloud, task, tasks)
+        self._made_by_parent.update(children)
+        return made
 
     def _value(self, ref: Ref) -> str:
         value = self._made.get(ref.key, {}).get(ref.attribute)

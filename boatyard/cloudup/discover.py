@@ -16,7 +16,8 @@ from boatyard.tasks.graph import TaskGraph
 from boatyard.tasks.owner import Owner
 from boatyard.tasks.task import Found, Item, Result, T, Task, key_of
 
-MOST_CHILDREN_AT_ONCE = 16
+# No fewer than any service takes at once, so that its own limit is the one that counts.
+MOST_CHILDREN_AT_ONCE = 32
 WIND_DOWN_SECONDS = 5
 
 

@@ -10,6 +10,7 @@ from boatyard.clouds.aws import Aws
 from boatyard.clouds.google import Google
 from boatyard.model.builder import Builder
 from boatyard.spec.spec import BaseSpec
+from boatyard.tasks.aws.account import account_of
 from boatyard.tasks.registry import kinds_of
 from boatyard.tasks.task import Task
 
@@ -40,7 +41,7 @@ PLATFORMS = {
     "aws": Platform(
         name="aws",
         connect=lambda spec, stop: Aws(spec.region, stop),
-        account=lambda aws: {"account": aws.sts.get_caller_identity()["Account"]},
+        account=lambda aws: {"account": account_of(aws)},
         provider="aws",
         provider_versions=">= 6.0.0, < 7.0.0",
         provider_settings=lambda spec: {"region": spec.region},

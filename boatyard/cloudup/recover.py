@@ -48,7 +48,8 @@ class Recovery:
         except CloudError as error:
             self._persist(error, lambda _: send(), wait=0)
 
-    def create(self, change: Change, task: Task) -> Attributes:
+    def create(self, change: Change, task: Task, first: Callable[[], Attributes]) -> Attributes:
+        """`first` is the first attempt. Any later one is the task's own `create`."""
         made: dict[str, str] = {}
 
         def adopt_or_send(error: CloudError) -> None:
@@ -58,7 +59,7 @@ class Recovery:
                 made.update(task.create(self._cloud))
 
         try:
-            return task.create(self._cloud)
+            return first()
         except CloudError as error:
             if error.in_doubt or not (task.marked and isinstance(error, AlreadyExists)):
                 self._persist(error, adopt_or_send, wait=settle_time())

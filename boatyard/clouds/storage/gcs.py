@@ -33,14 +33,10 @@ class GcsStorage(Storage):
         return GcsStorage(self.bucket, self._name(path), self.google, self.region)
 
     def read(self, path: str) -> Stored | None:
-        def attempt() -> Stored | None:
-            if not (generation := self._describe(path).get("generation")):
-                return None
-            data = self._api.call("objects.get_media", **self._at(path), generation=generation)
-            return Stored(data, generation)
-
-        # An unversioned bucket forgets a generation that is replaced between the two calls.
-        return retrying(attempt, {NotFound: 10})
+        if not (reply := self._api.get("objects.get_media", **self._at(path))):
+            return None
+        headers, data = reply
+        return Stored(data, headers["x-goog-generation"])
 
     def write(self, path: str, data: bytes, *, replacing: str | None, secret: bool = False) -> str:
         """Google encrypts every object, with the bucket's default key if the write names none."""

@@ -8,6 +8,7 @@ from typing import Any
 
 from boatyard.clouds.aws import Aws, Service
 from boatyard.clouds.errors import AccessDenied, CloudError
+from boatyard.clouds.reads import shared
 from boatyard.clouds.storage.base import Conflict, Listed, NoBucket, Storage, Stored, checked
 from boatyard.errors import BoatyardError
 
@@ -52,7 +53,7 @@ class S3Storage(Storage):
                 Body=data,
                 Metadata={WRITE_ID: write_id},
                 **condition,
-                **(self._encryption() if secret else {}),
+                **(_encryption(self.aws, self.bucket) if secret else {}),
             )
         except CloudError as error:
             if error.code == "NoSuchBucket":
@@ -178,20 +179,6 @@ class S3Storage(Storage):
     def _key(self, path: str) -> str:
         return self._start + checked(path)
 
-    def _encryption(self) -> dict[str, str]:
-        """Asking for encryption overrides the bucket's default, which may be a KMS key."""
-        try:
-            reply = self._s3.get_bucket_encryption(Bucket=self.bucket)
-        except AccessDenied:
-            return {}  # On AWS itself, every bucket has had a default since 2023.
-        except CloudError as error:
-            if error.code != "ServerSideEncryptionConfigurationNotFoundError":
-                raise
-            reply = {}
-        rules = reply.get("ServerSideEncryptionConfiguration", {}).get("Rules", ())
-        has_default = any("ApplyServerSideEncryptionByDefault" in rule for rule in rules)
-        return {} if has_default else {"ServerSideEncryption": "AES256"}
-
     def _body(self, response: dict[str, Any], path: str) -> bytes:
         from botocore.exceptions import BotoCoreError
 
@@ -214,6 +201,22 @@ class S3Storage(Storage):
         except CloudError as error:
             if error.code != "NoSuchBucket":
                 raise
+
+
+@shared
+def _encryption(aws: Aws, bucket: str) -> dict[str, str]:
+    """Asking for encryption overrides the bucket's default, which may be a KMS key."""
+    try:
+        reply = aws.s3.get_bucket_encryption(Bucket=bucket)
+    except AccessDenied:
+        return {}  # On AWS itself, every bucket has had a default since 2023.
+    except CloudError as error:
+        if error.code != "ServerSideEncryptionConfigurationNotFoundError":
+            raise
+        reply = {}
+    rules = reply.get("ServerSideEncryptionConfiguration", {}).get("Rules", ())
+    has_default = any("ApplyServerSideEncryptionByDefault" in rule for rule in rules)
+    return {} if has_default else {"ServerSideEncryption": "AES256"}
 
 
 def _md5(etag: str) -> str | None:

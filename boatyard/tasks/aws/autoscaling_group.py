@@ -1,5 +1,5 @@
 import functools
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Annotated, ClassVar, Self
 
@@ -102,8 +102,9 @@ class AutoscalingGroup(TaggedTask):
     def discover(cls, aws: Aws, scope: Scope) -> Iterator[Found[Self]]:
         items = _groups(aws, Filters=[cluster_filter(scope.owner)])
         wanted = {task.name for task in scope.wanted(cls)}
-        for names in batches(sorted(wanted - items.keys()), PAGE):
-            items |= _groups(aws, AutoScalingGroupNames=names)
+        missing = batches(sorted(wanted - items.keys()), PAGE)
+        for page in scope.each(lambda names: _groups(aws, AutoScalingGroupNames=names), missing):
+            items |= page
         for name, item in items.items():
             found = cls._read(item)
             # Only a group that is being deleted has a status.
@@ -136,11 +137,12 @@ class AutoscalingGroup(TaggedTask):
         instances = len(item.get("Instances", ()))
         return Found(task, task.name, task.tags.get(OWNER_TAG), task.known(), instances)
 
-    def create(self, aws: Aws) -> Attributes:
+    def create(self, aws: Aws, hooks: Sequence[Json] = ()) -> Attributes:
         aws.autoscaling.create_auto_scaling_group(
             **self._settings(),
             TargetGroupARNs=list(self.target_groups) or None,
             LoadBalancerNames=list(self.load_balancers) or None,
+            LifecycleHookSpecificationList=list(hooks) or None,
             Tags=self._tag_list(self.tags),
         )
         self._set_suspended(aws, ())

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Literal, Self
 
+from boatyard.clouds import reads
 from boatyard.clouds.aws import Aws, Json
 from boatyard.tasks.owner import Owner
 from boatyard.tasks.rules import KEY, SUBSET
@@ -106,20 +107,7 @@ class Ec2Task(TaggedTask):
     @classmethod
     def listed(cls, aws: Aws, scope: Scope) -> Iterator[tuple[str, Json, bool]]:
         """Each resource that concerns the cluster: its name, its item, and if it is shared."""
-        wanted = scope.wanted(cls)
-        shared = sorted(task.name for task in wanted if task.shared)
-        for item in cls.matching(aws, cls.id_filter, shared):
-            yield item[cls.id_field], item, True
-
-        by_tag = cluster_filter(scope.owner)
-        items = list(cls.matching(aws, by_tag["Name"], by_tag["Values"]))
-        # A namesake with no tags of the cluster must stop the plan too.
-        missing = {task.name for task in wanted if not task.shared}
-        missing -= {cls._name(item, scope.owner) for item in items}
-        items += cls.matching(aws, cls.name_filter, sorted(missing))
-        for identity, item in {item[cls.id_field]: item for item in items}.items():
-            if identity not in shared and (name := cls._name(item, scope.owner)):
-                yield name, item, False
+        return iter(_listed(scope, cls, aws))
 
     @classmethod
     def matching(cls, aws: Aws, name: str, values: Sequence[str]) -> Iterator[Json]:
@@ -129,7 +117,7 @@ class Ec2Task(TaggedTask):
             yield from aws.ec2.all(*cls.listing, **filters)
 
     @classmethod
-    def _name(cls, item: Json, owner: Owner) -> str | None:
+    def name_of(cls, item: Json, owner: Owner) -> str | None:
         if cls.name_field:
             return str(item[cls.name_field])
         tags = tag_map(item.get("Tags"))
@@ -161,3 +149,23 @@ class Ec2Task(TaggedTask):
 
     def hint_if_missing(self) -> str:
         return "Check the id, and the account and region." if self.shared else ""
+
+
+@reads.shared
+def _listed(scope: Scope, kind: type[Ec2Task], aws: Aws) -> list[tuple[str, Json, bool]]:
+    wanted = scope.wanted(kind)
+    shared = sorted(task.name for task in wanted if task.shared)
+    by_tag = cluster_filter(scope.owner)
+    items, named_by_id = reads.both(
+        lambda: list(kind.matching(aws, by_tag["Name"], by_tag["Values"])),
+        lambda: list(kind.matching(aws, kind.id_filter, shared)),
+    )
+    listed = [(item[kind.id_field], item, True) for item in named_by_id]
+    # A namesake with no tags of the cluster must stop the plan too.
+    missing = {task.name for task in wanted if not task.shared}
+    missing -= {kind.name_of(item, scope.owner) for item in items}
+    items += kind.matching(aws, kind.name_filter, sorted(missing))
+    for identity, item in {item[kind.id_field]: item for item in items}.items():
+        if identity not in shared and (name := kind.name_of(item, scope.owner)):
+            listed.append((name, item, False))
+    return listed

@@ -1,9 +1,10 @@
 """What load balancers and target groups have in common: finding them, tags and attributes."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from boatyard.clouds.aws import Aws, Json
+from boatyard.clouds.reads import both
 from boatyard.tasks.aws.base import TaggedTask, Tags, batches, cluster_filter, tag_list, tag_map
 from boatyard.tasks.task import Found, Scope
 
@@ -14,23 +15,33 @@ HASH_LENGTH = len("-5905t8")
 
 
 def of_cluster(
-    aws: Aws, scope: Scope, listing: Iterable[Json], noun: str, wanted: Collection[str]
-) -> list[tuple[Json, Tags]]:
-    """The items that bear the cluster's name or a wanted one, each with its tags.
+    aws: Aws,
+    scope: Scope,
+    listing: Iterable[Json],
+    noun: str,
+    wanted: Collection[str],
+    attributes_of: Callable[[str], Json],
+) -> list[tuple[Json, Tags, Json]]:
+    """The items that bear the cluster's name or a wanted one, with their tags and attributes.
 
     ELB cannot filter by tag, so tags are fetched only for names that could be the cluster's.
     """
+
+    def attributes(arns: Iterable[str]) -> dict[str, Json]:
+        return dict(scope.each(lambda arn: (arn, attributes_of(arn)), arns))
+
     likely = {
         item[f"{noun}Arn"]: item
         for item in listing
         if (name := item[f"{noun}Name"]) in wanted or _could_be_of(scope.owner.cluster, name)
     }
+    named = [arn for arn, item in likely.items() if item[f"{noun}Name"] in wanted]
+    tags, replies = both(lambda: dict(tags_of(aws, scope, list(likely))), lambda: attributes(named))
     cluster_keys = set(cluster_filter(scope.owner)["Values"])
-    return [
-        (likely[arn], tags)
-        for arn, tags in tags_of(aws, scope, list(likely))
-        if likely[arn][f"{noun}Name"] in wanted or not cluster_keys.isdisjoint(tags)
-    ]
+    replies |= attributes(
+        arn for arn in tags if arn not in named and not cluster_keys.isdisjoint(tags[arn])
+    )
+    return [(likely[arn], tags[arn], replies[arn]) for arn in tags if arn in replies]
 
 
 def _could_be_of(cluster: str, name: str) -> bool:

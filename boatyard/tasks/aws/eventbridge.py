@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 from boatyard.clouds.aws import Aws, Json, classify
+from boatyard.clouds.reads import shared
+from boatyard.tasks import children
 from boatyard.tasks.aws.base import OWNER_TAG, TaggedTask, tag_list, tag_map
 from boatyard.tasks.aws.named import HASH_LENGTH, owner_description, tagged_for, wanted_names
 from boatyard.tasks.aws.sqs import SQS
@@ -71,15 +73,7 @@ class EventBridgeRule(TaggedTask):
             )
             return Found(task, task.name, tags.get(OWNER_TAG), {"arn": item["Arn"]})
 
-        prefix = scope.owner.cluster[: LONGEST_PREFIX - HASH_LENGTH]
-        likely = [
-            item
-            for item in aws.events.all("list_rules", "Rules", NamePrefix=prefix)
-            if item["Name"] in wanted
-            or item.get("Description") == owner_description(scope.owner)
-            or item["Name"].rpartition("-")[0] == scope.owner.cluster
-        ]
-        results: list[Found[Self]] = scope.each(read, likely)
+        results: list[Found[Self]] = scope.each(read, _likely_rules(scope, aws))
         for found in results:
             if found.id in wanted or tagged_for(scope.owner, found.task.tags):
                 yield found
@@ -129,7 +123,7 @@ class EventBridgeTarget(Task):
 
     phase = Phase.CLUSTER
     marked = False
-    reads = "events:ListTargetsByRule"
+    reads = "events:ListRules ListTargetsByRule"
     writes = "events:PutTargets RemoveTargets"
 
     rule: Annotated[str, KEY, RefTo(EventBridgeRule), PARENT]
@@ -141,8 +135,12 @@ class EventBridgeTarget(Task):
 
     @classmethod
     def discover(cls, aws: Aws, scope: Scope) -> Iterator[Found[Self]]:
-        rules = [rule.id for rule in scope.found(EventBridgeRule)]
-        for rule, items in scope.each(lambda rule: (rule, _targets(aws, rule)), rules):
+        def read(rule: str) -> tuple[str, list[Json]]:
+            return rule, _targets(aws, rule)
+
+        listed = {item["Name"] for item in _likely_rules(scope, aws)}
+        expected = listed & wanted_names(scope, EventBridgeRule)
+        for rule, items in children.of_each(scope, EventBridgeRule, read, expected):
             for item in items:
                 rewrites = any(item.get(name) for name in REWRITES)
                 task = cls(
@@ -165,6 +163,19 @@ class EventBridgeTarget(Task):
     def terraform(self) -> Resource:
         body = {"rule": self.rule, "target_id": self.target_id, "arn": self.queue}
         return Resource("aws_cloudwatch_event_target", self.terraform_name, body)
+
+
+@shared
+def _likely_rules(scope: Scope, aws: Aws) -> list[Json]:
+    wanted = wanted_names(scope, EventBridgeRule)
+    prefix = scope.owner.cluster[: LONGEST_PREFIX - HASH_LENGTH]
+    return [
+        item
+        for item in aws.events.all("list_rules", "Rules", NamePrefix=prefix, Limit=100)
+        if item["Name"] in wanted
+        or item.get("Description") == owner_description(scope.owner)
+        or item["Name"].rpartition("-")[0] == scope.owner.cluster
+    ]
 
 
 def _targets(aws: Aws, rule: str) -> list[Json]:

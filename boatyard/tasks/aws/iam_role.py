@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 from boatyard.clouds.aws import Aws, Json
+from boatyard.clouds.reads import shared
+from boatyard.tasks import children
 from boatyard.tasks.aws.base import OWNER_TAG, TaggedTask, tag_list, tag_map
 from boatyard.tasks.aws.named import might_spell, owner_description, tagged_for, wanted_names
 from boatyard.tasks.lifecycle import Phase
@@ -63,14 +65,7 @@ class IAMRole(TaggedTask):
             )
             return Found(task, name, tags.get(OWNER_TAG), {"arn": item["Arn"]})
 
-        likely = [
-            item
-            for item in aws.iam.all("list_roles", "Roles", MaxItems=1000)
-            if item["RoleName"] in wanted
-            or item.get("Description") == owner_description(scope.owner)
-            or named_after(scope.owner, item["RoleName"])
-        ]
-        results: list[Found[Self]] = scope.each(read, likely)
+        results: list[Found[Self]] = scope.each(read, _likely_roles(scope, aws))
         for found in results:
             if found.id in wanted or tagged_for(scope.owner, found.task.tags):
                 yield found
@@ -139,7 +134,7 @@ class IAMRolePolicy(Task):
 
     phase = Phase.SECURITY
     marked = False
-    reads = "iam:GetRolePolicy"
+    reads = "iam:ListRoles GetRolePolicy"
     writes = "iam:PutRolePolicy DeleteRolePolicy"
 
     role: Annotated[str, KEY, RefTo(IAMRole), PARENT]
@@ -154,16 +149,18 @@ class IAMRolePolicy(Task):
             task = cls(role=role, name=name, document=reply["PolicyDocument"])
             return Found(task, f"{role}:{name}")
 
+        listed = {item["RoleName"] for item in _likely_roles(scope, aws)}
         # No other policy could be changed, so listing each role's would only cost calls.
         ours = [*(task.key_fields for task in scope.wanted(cls)), *scope.remembered(cls)]
         names = {key_of(cls, fields): fields["name"] for fields in ours}
-        places = [
-            (role.id, name)
-            for role in scope.found(IAMRole)
-            for key, name in names.items()
-            if key == cls.key_for(role.id, name)
-        ]
-        return scope.each(read, places)
+
+        def of_role(role: str) -> list[Found[Self]]:
+            places = [(role, name) for key, name in names.items() if key == cls.key_for(role, name)]
+            return scope.each(read, places)
+
+        expected = listed & wanted_names(scope, IAMRole)
+        by_role: list[list[Found[Self]]] = children.of_each(scope, IAMRole, of_role, expected)
+        return [policy for policies in by_role for policy in policies]
 
     def create(self, aws: Aws) -> Attributes:
         aws.iam.put_role_policy(
@@ -181,3 +178,15 @@ class IAMRolePolicy(Task):
     def terraform(self) -> Resource:
         body = {"name": self.name, "role": self.role, "policy": Call("jsonencode", self.document)}
         return Resource("aws_iam_role_policy", self.name, body)
+
+
+@shared
+def _likely_roles(scope: Scope, aws: Aws) -> list[Json]:
+    wanted = wanted_names(scope, IAMRole)
+    return [
+        item
+        for item in aws.iam.all("list_roles", "Roles", MaxItems=1000)
+        if item["RoleName"] in wanted
+        or item.get("Description") == owner_description(scope.owner)
+        or named_after(scope.owner, item["RoleName"])
+    ]

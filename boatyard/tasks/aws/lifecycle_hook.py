@@ -1,9 +1,10 @@
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from typing import Annotated, Self
 
 from boatyard.clouds.aws import Aws, Json
 from boatyard.tasks.aws.autoscaling_group import AutoscalingGroup
+from boatyard.tasks.children import MadeWithParent
 from boatyard.tasks.lifecycle import Phase
 from boatyard.tasks.rules import KEY, PARENT, UNCOMPARED, RefTo
 from boatyard.tasks.task import Attributes, Found, Scope, Task
@@ -11,7 +12,7 @@ from boatyard.tasks.terraform import Resource
 
 
 @dataclass(frozen=True, kw_only=True)
-class AutoscalingLifecycleHook(Task):
+class AutoscalingLifecycleHook(MadeWithParent, Task):
     """Holds a group's instance at a transition, until it is released or the time is up."""
 
     phase = Phase.CLUSTER
@@ -44,14 +45,25 @@ class AutoscalingLifecycleHook(Task):
                 yield Found(task, f"{task.group}/{task.name}")
 
     def create(self, aws: Aws) -> Attributes:
-        aws.autoscaling.put_lifecycle_hook(
-            AutoScalingGroupName=self.group,
-            LifecycleHookName=self.name,
-            LifecycleTransition=self.transition,
-            HeartbeatTimeout=self.timeout_seconds,
-            DefaultResult=self.default_result,
-        )
+        aws.autoscaling.put_lifecycle_hook(AutoScalingGroupName=self.group, **self._settings())
         return {"id": f"{self.group}/{self.name}"}
+
+    def is_child_of(self, parent: Task) -> bool:
+        return isinstance(parent, AutoscalingGroup) and self.group in (parent.name, parent.ref())
+
+    @classmethod
+    def create_parent(
+        cls, aws: Aws, parent: AutoscalingGroup, children: Sequence[Self]
+    ) -> Attributes:
+        return parent.create(aws, [hook._settings() for hook in children])
+
+    def _settings(self) -> Json:
+        return {
+            "LifecycleHookName": self.name,
+            "LifecycleTransition": self.transition,
+            "HeartbeatTimeout": self.timeout_seconds,
+            "DefaultResult": self.default_result,
+        }
 
     def update(self, aws: Aws, found: Found[Self], changed: Set[str]) -> None:
         self.create(aws)

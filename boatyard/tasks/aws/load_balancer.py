@@ -3,7 +3,9 @@ from dataclasses import dataclass
 from typing import Annotated, Self
 
 from boatyard.clouds.aws import Aws, Json
+from boatyard.clouds.reads import shared
 from boatyard.clouds.retry import wait_until
+from boatyard.tasks import children
 from boatyard.tasks.aws import elb
 from boatyard.tasks.aws.base import NAME_TAG, OWNER_TAG, TaggedTask, Tags, tag_list, tag_map
 from boatyard.tasks.aws.internet_gateway import InternetGateway
@@ -53,13 +55,14 @@ class NetworkLoadBalancer(TaggedTask):
 
     @classmethod
     def discover(cls, aws: Aws, scope: Scope) -> list[Found[Self]]:
-        listing = aws.elbv2.all("describe_load_balancers", "LoadBalancers", PageSize=elb.PAGE_SIZE)
         wanted = {task.balancer_name: task.name for task in scope.wanted(cls)}
 
-        def read(item: Json, tags: Tags) -> Found[Self]:
+        def attributes(arn: str) -> Json:
+            return aws.elbv2.describe_load_balancer_attributes(LoadBalancerArn=arn)
+
+        def read(item: Json, tags: Tags, reply: Json) -> Found[Self]:
             arn, balancer_name = item["LoadBalancerArn"], item["LoadBalancerName"]
             marked_name = tags.get(NAME_TAG.format(cluster=scope.owner.cluster))
-            reply = aws.elbv2.describe_load_balancer_attributes(LoadBalancerArn=arn)
             texts = tag_map(reply["Attributes"])
             logs = texts if texts.get(LOGS_ENABLED) == "true" else {}
             task = cls(
@@ -77,8 +80,10 @@ class NetworkLoadBalancer(TaggedTask):
             )
             return Found(task, arn, tags.get(OWNER_TAG), _attributes(item))
 
-        listed = elb.of_cluster(aws, scope, listing, "LoadBalancer", wanted)
-        return scope.each(lambda one: read(*one), listed)
+        listed = elb.of_cluster(
+            aws, scope, _balancers(scope, aws), "LoadBalancer", wanted, attributes
+        )
+        return [read(*one) for one in listed]
 
     def claims(self) -> Iterator[str]:
         yield f"the load balancer name {self.balancer_name}"
@@ -94,7 +99,9 @@ class NetworkLoadBalancer(TaggedTask):
             SecurityGroups=self.security_groups,
             Tags=tag_list(self.tags),
         )["LoadBalancers"][0]
-        self._set_attributes(aws, item["LoadBalancerArn"])
+        # A new one has both off.
+        if self.cross_zone or self.log_bucket:
+            self._set_attributes(aws, item["LoadBalancerArn"])
         return {"id": item["LoadBalancerArn"], **_attributes(item)}
 
     def update(self, aws: Aws, found: Found[Self], changed: Set[str]) -> None:
@@ -172,6 +179,11 @@ class NetworkLoadBalancer(TaggedTask):
         return data_source("aws_lb", self.name, {"name": self.balancer_name})
 
 
+@shared
+def _balancers(scope: Scope, aws: Aws) -> list[Json]:
+    return list(aws.elbv2.all("describe_load_balancers", "LoadBalancers", PageSize=elb.PAGE_SIZE))
+
+
 def _addresses(item: Json) -> Iterator[dict[str, str]]:
     for zone in item["AvailabilityZones"]:
         for one in zone.get("LoadBalancerAddresses", ()):
@@ -193,7 +205,7 @@ class NetworkLoadBalancerListener(Task):
 
     phase = Phase.CLUSTER
     marked = False
-    reads = "elbv2:DescribeListeners"
+    reads = "elbv2:DescribeLoadBalancers DescribeListeners"
     writes = "elbv2:CreateListener ModifyListener DeleteListener"
 
     balancer: Annotated[str, KEY, RefTo(NetworkLoadBalancer), PARENT]
@@ -206,11 +218,14 @@ class NetworkLoadBalancerListener(Task):
 
     @classmethod
     def discover(cls, aws: Aws, scope: Scope) -> Iterator[Found[Self]]:
-        def listeners(balancer: Found[NetworkLoadBalancer]) -> list[Json]:
+        def listeners(balancer: str) -> list[Json]:
             listing = "describe_listeners", "Listeners"
-            return list(aws.elbv2.all(*listing, LoadBalancerArn=balancer.id))
+            return list(aws.elbv2.all(*listing, LoadBalancerArn=balancer))
 
-        for items in scope.each(listeners, scope.found(NetworkLoadBalancer)):
+        wanted = {task.balancer_name for task in scope.wanted(NetworkLoadBalancer)}
+        listed = _balancers(scope, aws)
+        expected = (one["LoadBalancerArn"] for one in listed if one["LoadBalancerName"] in wanted)
+        for items in children.of_each(scope, NetworkLoadBalancer, listeners, expected):
             for item in items:
                 tls = item if item["Protocol"] == "TLS" else {}
                 task = cls(

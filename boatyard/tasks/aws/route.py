@@ -50,8 +50,7 @@ class Route(Task):
 
     @classmethod
     def discover(cls, aws: Aws, scope: Scope) -> Iterator[Found[Self]]:
-        tables = sorted(table.id for table in scope.found(RouteTable))
-        for table in RouteTable.matching(aws, RouteTable.id_filter, tables):
+        for _, table, _ in RouteTable.listed(aws, scope):
             for item in table["Routes"]:
                 if route := cls._read(table["RouteTableId"], item):
                     yield Found(route, route._id)

@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
@@ -58,9 +58,19 @@ class RouteTableAssociation(Task):
 
     @classmethod
     def discover(cls, aws: Aws, scope: Scope) -> Iterator[Found[Self]]:
-        # By subnet and not by table, since a subnet may have been moved to someone else's table.
+        tables = [table for _, table, _ in RouteTable.listed(aws, scope)]
         subnets = {subnet.id for subnet in scope.found(Subnet) if not subnet.task.shared}
-        for table in RouteTable.matching(aws, "association.subnet-id", sorted(subnets)):
+        found = list(cls._read(tables, subnets))
+        # The others may have been moved to someone else's table.
+        others = subnets - {one.task.subnet for one in found}
+        yield from found
+        yield from cls._read(
+            RouteTable.matching(aws, "association.subnet-id", sorted(others)), others
+        )
+
+    @classmethod
+    def _read(cls, tables: Iterable[Json], subnets: Set[str]) -> Iterator[Found[Self]]:
+        for table in tables:
             for item in table["Associations"]:
                 state = item.get("AssociationState", {}).get("State", "associated")
                 if item.get("SubnetId") in subnets and state in ("associating", "associated"):

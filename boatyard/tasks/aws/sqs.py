@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 
 from boatyard.clouds.aws import Aws
 from boatyard.clouds.errors import NotFound
+from boatyard.clouds.reads import both
 from boatyard.clouds.retry import wait_until
 from boatyard.tasks.aws.base import OWNER_TAG, TaggedTask
 from boatyard.tasks.aws.named import HASH_LENGTH, might_spell, tagged_for, wanted_names
@@ -41,8 +42,11 @@ class SQS(TaggedTask):
         def read(name: str) -> Found[Self]:
             # A new queue can be missing from the listing for a minute.
             url = urls.get(name) or aws.sqs.get_queue_url(QueueName=name)["QueueUrl"]
-            has = aws.sqs.get_queue_attributes(QueueUrl=url, AttributeNames=["All"])["Attributes"]
-            tags = aws.sqs.list_queue_tags(QueueUrl=url).get("Tags", {})
+            reply, tags = both(
+                lambda: aws.sqs.get_queue_attributes(QueueUrl=url, AttributeNames=["All"]),
+                lambda: aws.sqs.list_queue_tags(QueueUrl=url).get("Tags", {}),
+            )
+            has = reply["Attributes"]
             task = cls(
                 name=name,
                 tags=tags,

@@ -51,15 +51,17 @@ class TargetGroup(TaggedTask):
 
     @classmethod
     def discover(cls, aws: Aws, scope: Scope) -> list[Found[Self]]:
+        def attributes(arn: str) -> Json:
+            return aws.elbv2.describe_target_group_attributes(TargetGroupArn=arn)
+
         listing = aws.elbv2.all("describe_target_groups", "TargetGroups", PageSize=elb.PAGE_SIZE)
         wanted = {task.name for task in scope.wanted(cls)}
-        listed = elb.of_cluster(aws, scope, listing, "TargetGroup", wanted)
-        return scope.each(lambda one: cls._read(aws, *one), listed)
+        listed = elb.of_cluster(aws, scope, listing, "TargetGroup", wanted, attributes)
+        return [cls._read(*one) for one in listed]
 
     @classmethod
-    def _read(cls, aws: Aws, item: Json, tags: Tags) -> Found[Self]:
+    def _read(cls, item: Json, tags: Tags, reply: Json) -> Found[Self]:
         arn = item["TargetGroupArn"]
-        reply = aws.elbv2.describe_target_group_attributes(TargetGroupArn=arn)
         task = cls(
             name=item["TargetGroupName"],
             tags=tags,

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 from boatyard.clouds.aws import Aws, Json
+from boatyard.clouds.reads import both
 from boatyard.clouds.retry import wait_until
 from boatyard.tasks.aws import blockers
 from boatyard.tasks.aws.base import Ec2Task
@@ -12,6 +13,7 @@ from boatyard.tasks.task import Attributes, Found
 from boatyard.tasks.terraform import Resource
 
 DNS_SETTINGS = {"dns_support": "enableDnsSupport", "dns_hostnames": "enableDnsHostnames"}
+DNS_WHEN_NEW = {"dns_support": True, "dns_hostnames": False}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,16 +42,21 @@ class VPC(Ec2Task):
 
     @classmethod
     def read(cls, aws: Aws, item: Json) -> dict[str, Any]:
-        fields = {
+        def is_on(name: str) -> Any:
+            reply = aws.ec2.describe_vpc_attribute(
+                VpcId=item["VpcId"], Attribute=DNS_SETTINGS[name]
+            )
+            return reply[_capitalised(DNS_SETTINGS[name])]["Value"]
+
+        support, hostnames = both(lambda: is_on("dns_support"), lambda: is_on("dns_hostnames"))
+        return {
             "cidr": item["CidrBlock"],
             "ipv6": bool(_ipv6_range(item)),
             "dhcp_options": item.get("DhcpOptionsId"),
             "further_ranges": further_ranges(item),
+            "dns_support": support,
+            "dns_hostnames": hostnames,
         }
-        for name, setting in DNS_SETTINGS.items():
-            reply = aws.ec2.describe_vpc_attribute(VpcId=item["VpcId"], Attribute=setting)
-            fields[name] = reply[_capitalised(setting)]["Value"]
-        return fields
 
     @classmethod
     def attributes(cls, item: Json) -> Attributes:
@@ -62,7 +69,8 @@ class VPC(Ec2Task):
             AmazonProvidedIpv6CidrBlock=self.ipv6,
             TagSpecifications=self.tag_specifications(),
         )["Vpc"]
-        self._set_dns(aws, vpc["VpcId"], DNS_SETTINGS.keys())
+        unlike_new = {name for name, value in DNS_WHEN_NEW.items() if getattr(self, name) != value}
+        self._set_dns(aws, vpc["VpcId"], unlike_new)
         if self.ipv6 and not _ipv6_range(vpc):
             vpc = _with_ipv6_range(aws, vpc["VpcId"])
         return {"id": vpc["VpcId"], **self.attributes(vpc)}

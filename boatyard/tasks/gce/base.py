@@ -1,11 +1,14 @@
 """What Google's kinds have in common: links, the owner's mark, and listing a collection."""
 
+import contextlib
 import dataclasses
+import itertools
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal, Self
 
+from boatyard.clouds import reads
 from boatyard.clouds.errors import AccessDenied, Stale
 from boatyard.clouds.google import Google, Json
 from boatyard.clouds.permissions import expand
@@ -125,36 +128,35 @@ class ComputeTask(Task):
         """The collection wherever we may have made some, and what is shared from elsewhere."""
         wanted = scope.wanted(cls)
         projects = {google.project, *(task.project for task in wanted if not task.shared)}
-        for project in sorted(projects):
-            yield from cls._listed_in(google, project)
         elsewhere = [task for task in wanted if task.project not in projects]
-        yield from scope.each(lambda task: task.call(google, "get"), elsewhere)
-        if cls.part_of_network:
-            yield from cls._left_in_host(google, scope, projects)
+
+        def in_named_projects() -> list[Json]:
+            items = [i for one in sorted(projects) for i in cls._listed_in(google, scope, one)]
+            return items + scope.each(lambda task: task.call(google, "get"), elsewhere)
+
+        if not cls.part_of_network:
+            return iter(in_named_projects())
+        return itertools.chain(
+            *reads.both(in_named_projects, lambda: list(cls._left_in_host(google, scope, projects)))
+        )
 
     @classmethod
     def _left_in_host(cls, google: Google, scope: Scope, listed: set[str]) -> Iterator[Json]:
         """What we made in a host project that no task names, as when the cluster is deleted."""
-        # Most who use a host project may not look around in it, and then made nothing there.
-        try:
-            host = (google.compute.get("projects.getXpnHost") or {}).get("name")
-            for item in cls._listed_in(google, host) if host and host not in listed else ():
+        host = _host_project(scope, google)
+        with _unless_host_denies(scope):
+            for item in cls._listed_in(google, scope, host) if host and host not in listed else ():
                 if owner_in(item.get("description")) == scope.owner.id:
                     yield item
-        except AccessDenied as error:
-            if scope.deletes_cluster:
-                scope.warn(
-                    f"Whatever the cluster has in a Shared VPC's host project stays there: {error}"
-                )
 
     @classmethod
-    def _listed_in(cls, google: Google, project: str) -> Iterator[Json]:
+    def _listed_in(cls, google: Google, scope: Scope, project: str) -> Iterator[Json]:
         if cls.path.startswith("global/"):
-            yield from google.compute.all(f"{cls.collection}.list", project=project)
+            yield from _listing(scope, google, f"{cls.collection}.list", project)
             return
         # One listing for all regions or zones. It also has the collection's global items.
         scopes, _, collection = cls.path.split("/")
-        for item in google.compute.all(f"{collection}.aggregatedList", project=project):
+        for item in _listing(scope, google, f"{collection}.aggregatedList", project):
             if relative(item["selfLink"]).split("/")[2] == scopes:
                 yield item
 
@@ -194,6 +196,31 @@ class ComputeTask(Task):
 
     def hint_if_missing(self) -> str:
         return f"Check that {self.known()['id']} exists." if self.shared else ""
+
+
+@reads.shared
+def _listing(scope: Scope, google: Google, method: str, project: str) -> list[Json]:
+    """Several kinds can live in one collection."""
+    return list(google.compute.all(method, project=project))
+
+
+@reads.shared
+def _host_project(scope: Scope, google: Google) -> str | None:
+    with _unless_host_denies(scope):
+        return (google.compute.get("projects.getXpnHost") or {}).get("name")
+    return None
+
+
+@contextlib.contextmanager
+def _unless_host_denies(scope: Scope) -> Iterator[None]:
+    """Most who use a host project may not look around in it, and then made nothing there."""
+    try:
+        yield
+    except AccessDenied as error:
+        if scope.deletes_cluster:
+            scope.warn(
+                f"Whatever the cluster has in a Shared VPC's host project stays there: {error}"
+            )
 
 
 def _place(item: Json) -> tuple[str, str]:

@@ -79,9 +79,10 @@ class ForwardingRule(ComputeTask):
 
     @classmethod
     def discover(cls, google: Google, scope: Scope) -> Iterator[Found[Self]]:
+        rules = list(super().discover(google, scope))
         # Google is given an address's link, and answers with its number.
         links = {one.attribute("address"): one.id for one in scope.found(Address)}
-        for found in super().discover(google, scope):
+        for found in rules:
             address = links.get(found.task.address, found.task.address)
             yield dataclasses.replace(found, task=dataclasses.replace(found.task, address=address))
 

@@ -68,7 +68,9 @@ class _LeftBehind(ComputeTask):
         projects = {google.project}
         if cls.part_of_network:
             projects.update(rule.task.project for rule in ours(scope, FirewallRule))
-        for item in (one for name in sorted(projects) for one in cls._listed_in(google, name)):
+        for item in (
+            one for name in sorted(projects) for one in cls._listed_in(google, scope, name)
+        ):
             is_unmarked = not owner_in(item.get("description"))
             if is_unmarked and cls.is_by_kubernetes(item) and (listed := cls.found(item)):
                 found = judged(scope, listed.task, listed.id, cls.is_tied(google, scope, item))
