@@ -42,13 +42,23 @@ def _complete_template(compute: Compute, path: str, template: Json) -> None:
 
 
 def _metadata(instance: Json, key: str) -> str:
-    return next((i["value"] for i in values(instance, "metadata.items") if i["key"] == key), "")
+    for item in instance.get("metadata", {}).get("items", ()):
+        if item["key"] == key:
+            return str(item["value"])
+    return ""
 
 
 def members(compute: Compute, path: str) -> list[str]:
     """Return the instances of the manager, or of its group, at `path`."""
     manager = path.replace("/instanceGroups/", "/instanceGroupManagers/")
-    return [p for p, r in compute.every("instances").items() if _manager_of(compute, r) == manager]
+    name = paths.name_of(path)
+    return [
+        where
+        for where, instance in compute.every("instances").items()
+        # The first test is the cheap one, and few of a large cluster's instances pass it.
+        if _metadata(instance, "created-by").endswith(name)
+        and _manager_of(compute, instance) == manager
+    ]
 
 
 def _manager_of(compute: Compute, instance: Json) -> str:

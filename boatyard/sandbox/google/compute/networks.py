@@ -108,8 +108,9 @@ def _complete_firewall(compute: Compute, path: str, rule: Json) -> None:
 def free_address(compute: Compute, subnetwork: str | None, version: str = "IPV4") -> str:
     """Return an unused address in the subnetwork, or a public one."""
     cidr = compute.find(path_of(subnetwork))["ipCidrRange"] if subnetwork else None
-    fields = ("address", "IPAddress", "networkInterfaces.networkIP")
-    taken = {ip for r in compute.resources.values() for f in fields for ip in values(r, f)}
+    resources = compute.resources.values()
+    taken = {one.get(field) for one in resources for field in ("address", "IPAddress")}
+    taken |= {nic.get("networkIP") for one in resources for nic in one.get("networkInterfaces", ())}
     # The first host is the gateway.
     for host in itertools.islice(ip_network(cidr or _PUBLIC_RANGES[version]).hosts(), 1, None):
         if str(host) not in taken:

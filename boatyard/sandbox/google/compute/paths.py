@@ -1,5 +1,6 @@
 """A resource is known by its path, such as `projects/P/regions/R/subnetworks/NAME`."""
 
+import functools
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -49,6 +50,7 @@ def region_of(path: str) -> str | None:
     return match[1] if match else None
 
 
+@functools.cache
 def collection_of(path: str) -> str:
     return path.split("/")[-2]
 
