@@ -4,10 +4,14 @@ import gc
 import importlib
 import os
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
 from boatyard.errors import BoatyardError
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 # A verb's module is imported only when it runs, and its summary stands here, so that
 # `--help` and shell completion load nothing but click.
@@ -39,6 +43,13 @@ class Verbs(click.Group):
         name = cmd_name.replace("-", "_")
         command: click.Command = getattr(importlib.import_module(f"boatyard.cli.{name}"), name)
         return command
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+        from click.shell_completion import CompletionItem
+
+        verbs = (verb for verb in sorted(VERBS) if verb.startswith(incomplete))
+        flags = click.Command.shell_complete(self, ctx, incomplete)
+        return [*(CompletionItem(verb, help=VERBS[verb]) for verb in verbs), *flags]
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -1,5 +1,6 @@
 """What works offline loads no cloud SDK. Each command runs in a new interpreter."""
 
+import os
 import re
 import subprocess
 import sys
@@ -31,3 +32,11 @@ def test_offline_commands_load_no_sdk(tmp_path, arguments):
     loaded = packages_loaded_by(*arguments, "-f", SPEC, "--state", tmp_path, folder=tmp_path)
     assert "pydantic" in loaded
     assert not loaded & {*SDKS, "networkx"}
+
+
+def test_completing_a_verb_loads_no_verb():
+    words = {"_BOATYARD_COMPLETE": "bash_complete", "COMP_WORDS": "boatyard up", "COMP_CWORD": "1"}
+    command = [sys.executable, "-v", "-m", "boatyard"]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | words)
+    assert done.stdout == "plain,update\n"
+    assert re.findall(r"import 'boatyard\.cli\.(\w+)'", done.stderr) == ["main"]
