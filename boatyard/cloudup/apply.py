@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 from boatyard.clouds.errors import (
     AccessDenied,
@@ -230,9 +230,7 @@ class Executor:
 
     def _create(self, change: Change, task: Task, children: list[Change]) -> Attributes:
         cloud = self._planned_with.cloud
-        tasks: list[MadeWithParent] = [
-            one.desired for one in children if isinstance(one.desired, MadeWithParent)
-        ]
+        tasks = [cast(MadeWithParent, child.desired) for child in children]
         if not tasks:
             return task.create(cloud)
         self._sent_with.update(dict.fromkeys(children, change))
