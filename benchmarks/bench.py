@@ -2,6 +2,7 @@
 
 import argparse
 import compileall
+import functools
 import os
 import sys
 import time
@@ -15,6 +16,8 @@ from benchmarks.measure import CLOUDS, LATENCY, TERRAFORM, Cluster, time_startup
 from benchmarks.running import HERE, BenchmarkError
 
 DOCS = HERE.parent / "docs"
+LARGE = 100
+"""Above this many groups, runs are too long to repeat."""
 STARTED = time.monotonic()
 
 
@@ -31,17 +34,19 @@ def record(cluster):
 def measure(cluster, runs, slow_latency):
     tell(f"{cluster}: timing the preview, the render and the baselines")
     figures = cluster.time_reads(runs)
+    tell(f"{cluster}: timing the first apply")
+    time_apply = functools.cache(cluster.time_apply)
     for limits in ("shipped", "lifted"):
-        tell(f"{cluster}: timing the first apply, limits {limits}")
-        figures.applies[limits] = cluster.time_apply(limits, LATENCY)
+        if limits == "shipped" or cluster.groups <= LARGE:
+            figures.applies[limits] = time_apply(limits, LATENCY)
         if slow_latency:
-            figures.slow_applies[limits] = cluster.time_apply(limits, slow_latency)
+            figures.slow_applies[limits] = time_apply(limits, slow_latency)
     return figures
 
 
 def measure_clouds(options):
     sizes = sorted(set(options.sizes))
-    slow_size = max((size for size in sizes if size <= 100), default=sizes[0])
+    slow_size = max((size for size in sizes if size <= LARGE), default=sizes[0])
     clouds = {cloud: {} for cloud in options.clouds}
     with ExitStack() as cleanup:
         clusters = [
@@ -53,7 +58,7 @@ def measure_clouds(options):
         with ThreadPoolExecutor((os.cpu_count() or 1) + 1) as pool:
             list(pool.map(record, sorted(clusters, key=lambda one: -one.groups)))
         for cluster in clusters:
-            runs = options.runs if cluster.groups <= 100 else 1
+            runs = options.runs if cluster.groups <= LARGE else 1
             slow_latency = options.slow_latency if cluster.groups == slow_size else None
             clouds[cluster.cloud][cluster.groups] = measure(cluster, runs, slow_latency)
     return clouds

@@ -98,11 +98,11 @@ def _apply(cloud, sizes):
 
     within = "≤ 1.3", _at_most(dict.fromkeys(sizes, 1.3))
     form = "{0:.2f} ({0.seconds:.1f} s)"
-    yield _row(sizes, "Critical path, round trips", "{}", lambda f: trips(f.applies["lifted"]))
-    yield _row(sizes, "… through the steps", "{}", lambda f: f.applies["lifted"].step_trips)
+    yield _row(sizes, "Critical path, round trips", "{}", lambda f: trips(f.applies["shipped"]))
+    yield _row(sizes, "… through the steps", "{}", lambda f: f.applies["shipped"].step_trips)
     for limits in ("lifted", "shipped"):
         label = f"Apply / critical path, limits {limits}"
-        yield _row(sizes, label, form, lambda f, k=limits: cell(f.applies[k]), *within)
+        yield _row(sizes, label, form, lambda f, k=limits: cell(f.applies.get(k)), *within)
         label = f"… at {slow.latency:g} s a call"
         yield _row(sizes, label, form, lambda f, k=limits: cell(f.slow_applies.get(k)), *within)
 
