@@ -76,14 +76,6 @@ NARROW = {"route53": 2, "iam": 8}
 PER_SECOND = {"route53": 5}
 
 
-@functools.cache
-def _model_loader() -> Any:
-    """One for the process, since reading the services' models is most of a client's cost."""
-    from botocore.loaders import create_loader
-
-    return create_loader()
-
-
 class Aws:
     """One region of one account. It is safe to share between threads."""
 
@@ -93,7 +85,6 @@ class Aws:
         self._lock = threading.Lock()
         self.autoscaling = Service(self, "autoscaling")
         self.ec2 = Service(self, "ec2")
-        self.elb = Service(self, "elb")
         self.elb = Service(self, "elb")
         self.elbv2 = Service(self, "elbv2")
         self.events = Service(self, "events")
@@ -115,10 +106,12 @@ class Aws:
         import botocore.session
         from botocore.exceptions import BotoCoreError, ClientError
 
+        from boatyard.clouds.aws_models import LOADER
+
         try:
             core = botocore.session.get_session()
             session = boto3.Session(region_name=self._region, botocore_session=core)
-            core.register_component("data_loader", _model_loader())
+            core.register_component("data_loader", LOADER)
             credentials = session.get_credentials()
             if credentials is None:
                 raise errors.SetupError(f"no AWS credentials were found. {CREDENTIALS_FIX}")

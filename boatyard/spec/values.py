@@ -34,10 +34,8 @@ FORBIDDEN_CHARACTER = re.compile("[\ufdd0-\ufdef\ud800-\udfff\0]")
 
 
 def matching(pattern: str, expected: str) -> AfterValidator:
-    regex = re.compile(pattern, re.ASCII)
-
     def check(text: str) -> str:
-        if not regex.fullmatch(text):
+        if not re.fullmatch(pattern, text, re.ASCII):
             raise ValueError(f"expected {expected}")
         return text
 
