@@ -16,16 +16,21 @@ if TYPE_CHECKING:
 # A verb's module is imported only when it runs, and its summary stands here, so that
 # `--help` and shell completion load nothing but click.
 VERBS = {
+    "completion": "Print the script that completes commands in your shell.",
     "controller": "Keep a fleet in line with custom resources on Kubernetes.",
     "create": "Write a new cluster or instance group to the state store.",
     "delete": "Preview or delete a cluster or an instance group.",
+    "diff": "Compare two specs as tasks, offline.",
     "edit": "Change a stored spec in your editor.",
+    "explain": "Say where a task comes from, what it needs and what needs it.",
     "export": "Add a cluster to your kubeconfig.",
     "get": "Show what the state store holds.",
     "graph": "Print the compiled task graph.",
     "replace": "Replace stored documents with those in a file.",
     "rolling-update": "Preview or replace a cluster's out-of-date instances.",
     "sandbox": "Try boatyard against local clouds.",
+    "schema": "Print a JSON Schema of the spec, for editors.",
+    "toolbox": "Render a spec from a template.",
     "unlock": "Free a cluster's lock that a dead run left behind.",
     "update": "Preview or apply a cluster's spec, or render it as Terraform.",
     "validate": "Check a running cluster's groups, nodes and system pods.",

@@ -59,9 +59,9 @@ class Inventory:
         return set(map(self.key, self.resources))
 
     @functools.cached_property
-    def _cluster_exists(self) -> bool:
+    def cluster_exists(self) -> bool:
         # Files in a bucket say nothing of whose cluster runs under that name.
-        own = (f for f in self.resources if not (f.task.deletion_only or f.task.deleted_last))
+        own = (f for f in self.resources if not (f.task.deletion_only or f.task.in_bucket))
         return any(found.owner == self._owner.id for found in own)
 
     def attribute(self, ref: values.Ref) -> str | None:
@@ -72,7 +72,7 @@ class Inventory:
     def is_ours(self, found: Resource) -> bool:
         if found.task.shared:
             return False
-        if found.task.deletion_only and not (found.task.deleted_last or self._cluster_exists):
+        if found.task.deletion_only and not (found.task.in_bucket or self.cluster_exists):
             return False
         if found.task.marked or found.owner is not None:
             return found.owner == self._owner.id

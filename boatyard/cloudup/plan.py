@@ -3,7 +3,7 @@
 import dataclasses
 import enum
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from boatyard.cloudup.hold import Hold
 from boatyard.tasks import values
@@ -70,6 +70,15 @@ class Stay:
     reason: str
 
 
+@dataclass(frozen=True)
+class Risk:
+    """A change that a reviewer should look at. It stops nothing."""
+
+    risk: Literal["opens-port", "widens-policy", "destroys-data"]
+    key: str
+    message: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Plan:
     owner: Owner
@@ -80,6 +89,7 @@ class Plan:
     """What an apply would do beside the changes."""
     guards: tuple[str, ...] = ()
     """Why it will not be applied without another flag."""
+    risks: tuple[Risk, ...] = ()
     stays: tuple[Stay, ...] | None = None
     """Only when the cluster is deleted."""
     held: tuple[Hold, ...] = ()
@@ -87,7 +97,11 @@ class Plan:
 
     def to_json(self) -> dict[str, Any]:
         actions = [change.action for change in self.changes]
-        optional = {"notes": list(self.notes), "guards": list(self.guards)}
+        optional = {
+            "notes": list(self.notes),
+            "guards": list(self.guards),
+            "risks": list(map(dataclasses.asdict, self.risks)),
+        }
         return {
             "format": FORMAT,
             "cluster": self.owner.cluster,

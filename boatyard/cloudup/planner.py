@@ -100,7 +100,7 @@ class Planner:
         return Inventory(resources, self._graph.owner, self._discovery.ledger)
 
     def _prunes(self, kind: type[Task]) -> bool:
-        if kind.deleted_last and kind.phase in self._partial_phases:
+        if kind.in_bucket and kind.phase in self._partial_phases:
             return False
         return self._graph.lifecycle_of(kind).writes and not issubclass(kind, LookUp)
 

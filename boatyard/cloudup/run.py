@@ -15,6 +15,7 @@ from boatyard.cloudup.ledger import Ledger
 from boatyard.cloudup.plan import Action, Plan
 from boatyard.cloudup.planner import PlanError, Planner
 from boatyard.cloudup.platforms import PLATFORMS
+from boatyard.cloudup.risks import risks_of
 from boatyard.cloudup.schedule import Schedule
 from boatyard.errors import BoatyardError
 from boatyard.spec.spec import BaseSpec
@@ -191,6 +192,7 @@ def plan_graph(
         held=tuple(planner.held),
         notes=tuple(notes),
         guards=tuple(needs_flags),
+        risks=risks_of(changes, is_new_cluster=not inventory.cluster_exists),
     )
     return Run(
         spec=spec,

@@ -64,7 +64,7 @@ class Schedule:
         in_the_way = self._clear_the_way()
         self._refuse_if_instances_use(in_the_way)
         self._delete_the_rest_last(in_the_way)
-        last, others = _split(self._deletes.values(), lambda kind: kind.deleted_last)
+        last, others = _split(self._deletes.values(), lambda kind: kind.in_bucket)
         self._between([*self._writes.values(), *others], last)
         if not nx.is_directed_acyclic_graph(self.order):
             keys = [step.change.key for step, _ in nx.find_cycle(self.order) if step.change]

@@ -27,7 +27,7 @@ class Keypair(Task):
     phase = Phase.SECURITY
     holds_data = True
     written_first = True
-    deleted_last = True
+    in_bucket = True
     volume_kind: ClassVar[type[Task]]
 
     name: Annotated[str, KEY]

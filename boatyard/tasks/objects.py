@@ -57,7 +57,7 @@ class Published(Task):
     """An object whose content follows from the spec."""
 
     phase = Phase.CLUSTER
-    deleted_last = True
+    in_bucket = True
 
     path: Annotated[str, KEY]
     home: Annotated[str, UNCOMPARED]
@@ -216,7 +216,7 @@ class ManagedFolder(Task):
 
     phase = Phase.CLUSTER
     deletion_only = True
-    deleted_last = True
+    in_bucket = True
 
     path: Annotated[str, KEY]
     home: Annotated[str, UNCOMPARED]

@@ -102,8 +102,8 @@ class Task:
     """Kinds that are deleted before it, and that do not know of it."""
     written_first: ClassVar[bool] = False
     """Whether a run writes nothing else until it is written."""
-    deleted_last: ClassVar[bool] = False
-    """Whether it goes only when the rest of the run has succeeded, as anything may still use it."""
+    in_bucket: ClassVar[bool] = False
+    """Whether it is a file. Anything may still read one, so it goes only when all else is done."""
     deletion_only: ClassVar[bool] = False
     """Whether the running cluster makes it, so that only `delete cluster` ever lists it."""
     reads: ClassVar[str] = ""
@@ -225,6 +225,14 @@ class Task:
 
     def claims(self) -> Iterable[str]:
         """What only one resource can hold at a time, such as its name in the cloud."""
+        return ()
+
+    def open_ports(self) -> Iterable[str]:
+        """What it lets in from the internet, such as `tcp 22 from 0.0.0.0/0`."""
+        return ()
+
+    def new_grants(self, before: Self | None) -> Iterable[str]:
+        """How it widens someone's access, beyond what its `POLICY` fields say."""
         return ()
 
     def problem_with_update(self, found: Self) -> str | None:

@@ -36,7 +36,7 @@ class DiscoveryDocument(Task):
     # It bears the mark, but only the ledger knows where it is once the spec does not say.
     marked = False
     written_first = True
-    deleted_last = True
+    in_bucket = True
     reads = "s3:GetObject GetObjectAcl GetBucketLocation GetBucketPolicyStatus"
     writes = "s3:PutObject DeleteObject ListObjectsV2"
     also_needs = "s3:PutObjectAcl"

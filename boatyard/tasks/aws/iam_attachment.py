@@ -37,6 +37,10 @@ class IAMRolePolicyAttachment(Task):
         for attached in by_role:
             yield from attached
 
+    def new_grants(self, before: Self | None) -> Iterator[str]:
+        if not before:
+            yield f"it attaches {self.policy}"
+
     def create(self, aws: Aws) -> Attributes:
         aws.iam.attach_role_policy(RoleName=self.role, PolicyArn=self.policy)
         return {"id": f"{self.role}/{self.policy}"}

@@ -41,6 +41,12 @@ class IAMRole(TaggedTask):
     permissions_boundary: str | None = None
     """A policy's ARN, or "" for none."""
 
+    def new_grants(self, before: Self | None) -> Iterator[str]:
+        if before and self.permissions_boundary is not None:
+            old, new = before.permissions_boundary, self.permissions_boundary
+            if old and old != new:
+                yield f"its permissions boundary changes from {old} to {new or 'none'}"
+
     def with_mark(self, owner: Owner) -> Self:
         return dataclasses.replace(super().with_mark(owner), description=owner_description(owner))
 

@@ -8,6 +8,7 @@ from boatyard.clouds.errors import AlreadyExists
 from boatyard.clouds.retry import wait_until
 from boatyard.errors import BoatyardError
 from boatyard.tasks import values
+from boatyard.tasks.access import is_internet
 from boatyard.tasks.aws.base import MOST_FILTER_VALUES, OWNER_TAG, batches, tag_list, tag_map
 from boatyard.tasks.aws.security_group import SecurityGroup
 from boatyard.tasks.lifecycle import Phase
@@ -164,14 +165,23 @@ class SecurityGroupRule(Task):
         }
         return Resource("aws_security_group_rule", self.terraform_name, body)
 
+    def open_ports(self) -> Iterator[str]:
+        # ICMP has no ports, and a path's MTU cannot be found without it.
+        if not self.protocol.startswith("icmp"):
+            yield from self._from_the_internet()
+
     def warning_if_foreign(self) -> str | None:
-        if self.direction != "ingress" or self.peer not in EVERYWHERE:
-            return None
-        traffic = "all traffic" if self.protocol == "all" else f"protocol {self.protocol}"
-        if self.protocol in ("tcp", "udp"):
-            last = "" if self.to_port == self.from_port else f"-{self.to_port}"
-            traffic = f"{self.protocol} {self.from_port}{last}"
-        return (
-            f"{self.group} is open to the internet ({traffic} from {self.peer}) "
-            "by a rule that is not in the spec. boatyard leaves it in place."
-        )
+        for traffic in self._from_the_internet():
+            return (
+                f"{self.group} is open to the internet ({traffic}) "
+                "by a rule that is not in the spec. boatyard leaves it in place."
+            )
+        return None
+
+    def _from_the_internet(self) -> Iterator[str]:
+        if self.direction == "ingress" and is_internet(self.peer):
+            traffic = "all traffic" if self.protocol == "all" else f"protocol {self.protocol}"
+            if self.protocol in ("tcp", "udp"):
+                last = "" if self.to_port == self.from_port else f"-{self.to_port}"
+                traffic = f"{self.protocol} {self.from_port}{last}"
+            yield f"{traffic} from {self.peer}"

@@ -1,9 +1,10 @@
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Self
 
 from boatyard.clouds.google import Google, Json
 from boatyard.errors import BoatyardError
+from boatyard.tasks.access import is_internet
 from boatyard.tasks.gce.base import LINK, ComputeTask
 from boatyard.tasks.gce.network import Network
 from boatyard.tasks.lifecycle import Phase
@@ -55,6 +56,13 @@ class FirewallRule(ComputeTask):
     target_service_accounts: Annotated[tuple[str, ...], SET] = ()
     priority: int = 1000
     disabled: bool = False
+
+    def open_ports(self) -> Iterator[str]:
+        if self.direction == "INGRESS" and not self.disabled:
+            for source in filter(is_internet, self.source_ranges):
+                for traffic in (one for one in self.allowed if one != "icmp"):
+                    for tag in self.target_tags or ["every instance"]:
+                        yield f"{traffic.replace(':', ' ')} from {source} to {tag}"
 
     @classmethod
     def read(cls, item: Json) -> dict[str, Any] | None:

@@ -1,6 +1,6 @@
 """Where an HTTP load balancer listens."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
@@ -82,6 +82,9 @@ class GlobalForwardingRule(IngressTask):
 
     def update(self, google: Google, found: Found[Self], changed: Set[str]) -> None:
         self.call(google, "setTarget", body={"target": self.target})
+
+    def open_ports(self) -> Iterator[str]:
+        yield f"tcp {self.port} from anywhere"
 
     def claims(self) -> Iterable[str]:
         return [f"port {self.port} of {self.ip_address}"]

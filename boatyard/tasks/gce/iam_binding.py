@@ -53,6 +53,10 @@ class ProjectIAMBinding(Task):
         policy = ProjectPolicy(self.project)
         policy.set_grant(google, self.role, self.account, None, granted=granted)
 
+    def new_grants(self, before: Self | None) -> Iterator[str]:
+        if not before:
+            yield f"it grants {self.role} in all of {self.project}"
+
     def create(self, google: Google) -> Attributes:
         self._set(google, granted=True)
         return {"id": self._id}
@@ -112,6 +116,10 @@ class StorageBucketIAM(Task):
     def _set(self, google: Google, *, granted: bool) -> None:
         policy, condition = BucketPolicy(self.bucket), _condition(self.bucket, self.prefix)
         policy.set_grant(google, self.role, self.account, condition, granted=granted)
+
+    def new_grants(self, before: Self | None) -> Iterator[str]:
+        if not before:
+            yield f"it grants {self.role} in the bucket {self.bucket}"
 
     def create(self, google: Google) -> Attributes:
         self._set(google, granted=True)

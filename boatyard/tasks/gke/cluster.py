@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 
 from boatyard.clouds.google import OPERATION_SECONDS, Google, Json
 from boatyard.clouds.retry import wait_until
+from boatyard.tasks.access import is_internet
 from boatyard.tasks.gce.base import LINK, until_fresh
 from boatyard.tasks.gke.base import (
     DEFAULT_POOL,
@@ -85,6 +86,12 @@ class ContainerCluster(Nodes):
 
     def known(self) -> Attributes:
         return {"id": self.path, "name": self.name}
+
+    def open_ports(self) -> Iterator[str]:
+        if not self.private_endpoint:
+            sources = [one.cidr for one in self.authorized_networks if is_internet(one.cidr)]
+            for source in sources if self.restricts_networks else ["anywhere"]:
+                yield f"tcp 443 from {source} to the API server"
 
     def with_mark(self, owner: Owner) -> Self:
         return dataclasses.replace(self, labels={**self.labels, OWNER_LABEL: owner.id})
