@@ -29,8 +29,8 @@ def instances(selection: Selection, output: str) -> None:
     """
     from ruamel.yaml import YAML
 
-    from boatyard.cloudup.roll_plan import unapplied_warnings
-    from boatyard.cloudup.roll_reasons import reasons
+    from boatyard.cloudup.roll.plan import unapplied_warnings
+    from boatyard.cloudup.roll.reasons import reasons
 
     site, options = site_of(selection)
     warn(unapplied_warnings(site.spec, options))

@@ -19,8 +19,8 @@ from boatyard.cli.validate import api_of, kubeconfig_option, site_of, tell, text
 from boatyard.errors import BoatyardError
 
 if TYPE_CHECKING:
-    from boatyard.cloudup.roll import Roll
-    from boatyard.cloudup.roll_plan import GroupPlan
+    from boatyard.cloudup.roll.plan import GroupPlan
+    from boatyard.cloudup.roll.replace import Roll
 
 
 @click.group("rolling-update", cls=Nouns)
@@ -85,9 +85,9 @@ def cluster(
       boatyard rolling-update cluster dev.example.com
       boatyard rolling-update cluster dev.example.com --instance-group nodes --yes
     """
-    from boatyard.cloudup.roll import Roll, locked, refusals
-    from boatyard.cloudup.roll_journal import Journal
-    from boatyard.cloudup.roll_plan import FORMAT, plan_roll, unapplied_warnings
+    from boatyard.cloudup.roll.journal import Journal
+    from boatyard.cloudup.roll.plan import FORMAT, plan_roll, unapplied_warnings
+    from boatyard.cloudup.roll.replace import Roll, locked, refusals
 
     if cloudonly and kubeconfig:
         raise click.UsageError("--cloudonly does not reach the cluster. Leave out --kubeconfig.")

@@ -14,8 +14,8 @@ from boatyard.cli.output import table
 from boatyard.cli.preview import printable
 
 if TYPE_CHECKING:
-    from boatyard.cloudup.roll_groups import Site
-    from boatyard.cloudup.roll_nodes import Nodes
+    from boatyard.cloudup.roll.groups import Site
+    from boatyard.cloudup.roll.nodes import Nodes
     from boatyard.cloudup.run import Options
 
 kubeconfig_option = click.option(
@@ -51,9 +51,9 @@ def cluster(selection: Selection, wait: float, kubeconfig: str | None, output: s
     Example:
       boatyard validate cluster dev.example.com --wait 10m
     """
-    from boatyard.cloudup.roll_groups import ROLES_WITHOUT_NODE
-    from boatyard.cloudup.roll_nodes import is_ready
-    from boatyard.cloudup.roll_plan import staying
+    from boatyard.cloudup.roll.groups import ROLES_WITHOUT_NODE
+    from boatyard.cloudup.roll.nodes import is_ready
+    from boatyard.cloudup.roll.plan import staying
     from boatyard.cloudup.validate import check, wait_for_health
     from boatyard.spec.group_addons import is_karpenters
 
@@ -85,7 +85,7 @@ def cluster(selection: Selection, wait: float, kubeconfig: str | None, output: s
 
 
 def site_of(selection: Selection) -> tuple[Site, Options]:
-    from boatyard.cloudup.roll_groups import find_site
+    from boatyard.cloudup.roll.groups import find_site
     from boatyard.cloudup.run import Options
 
     spec = selection.load()
@@ -97,7 +97,7 @@ def site_of(selection: Selection) -> tuple[Site, Options]:
 def api_of(site: Site, kubeconfig: str | None, options: Options) -> Nodes:
     from boatyard.clouds.kubernetes import Kube
     from boatyard.cloudup.kubeconfig import admin_kubeconfig
-    from boatyard.cloudup.roll_nodes import CERTIFICATE_SECONDS, Nodes
+    from boatyard.cloudup.roll.nodes import CERTIFICATE_SECONDS, Nodes
 
     if kubeconfig:
         given = Kube.from_kubeconfig(kubeconfig)

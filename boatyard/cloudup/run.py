@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from boatyard.clouds.storage import Storage, open_storage
-from boatyard.cloudup import guards, ingress_record, roll_journal
+from boatyard.cloudup import guards, ingress_record
 from boatyard.cloudup.apply import Executor, Observer, Outcome
 from boatyard.cloudup.compile import compile_spec
 from boatyard.cloudup.discover import Discovery, in_background
@@ -16,6 +16,7 @@ from boatyard.cloudup.plan import Action, Plan
 from boatyard.cloudup.planner import PlanError, Planner
 from boatyard.cloudup.platforms import PLATFORMS
 from boatyard.cloudup.risks import risks_of
+from boatyard.cloudup.roll import journal as roll_journal
 from boatyard.cloudup.schedule import Schedule
 from boatyard.errors import BoatyardError
 from boatyard.spec.spec import BaseSpec

@@ -8,9 +8,9 @@ from typing import Any
 
 from boatyard.clouds.errors import Stopped
 from boatyard.clouds.retry import pauses, sleep
-from boatyard.cloudup.roll_groups import CloudGroup, Site
-from boatyard.cloudup.roll_nodes import Json, Nodes, condition, is_ready, name_of
-from boatyard.cloudup.roll_plan import staying
+from boatyard.cloudup.roll.groups import CloudGroup, Site
+from boatyard.cloudup.roll.nodes import Json, Nodes, condition, is_ready, name_of
+from boatyard.cloudup.roll.plan import staying
 from boatyard.errors import BoatyardError
 from boatyard.spec.group import Role
 from boatyard.tasks.fleet import Fleet, Machine, State

@@ -11,10 +11,10 @@ from ruamel.yaml import YAML
 
 from boatyard.clouds.storage import open_storage
 from boatyard.cloudup.compile import compile_spec
-from boatyard.cloudup.roll_groups import CloudGroup
-from boatyard.cloudup.roll_plan import GroupPlan, Pace
-from boatyard.cloudup.roll_reasons import boot_settings
-from boatyard.cloudup.roll_versions import skew_problems
+from boatyard.cloudup.roll.groups import CloudGroup
+from boatyard.cloudup.roll.plan import GroupPlan, Pace
+from boatyard.cloudup.roll.reasons import boot_settings
+from boatyard.cloudup.roll.versions import skew_problems
 from boatyard.model.aws import common
 from boatyard.model.kubernetes.boot import configuration
 from boatyard.node import layout

@@ -10,11 +10,11 @@ from boatyard.clouds.errors import Stopped
 from boatyard.clouds.retry import STOP, sleep
 from boatyard.clouds.settings import settle_time
 from boatyard.clouds.storage import Conflict, Storage
-from boatyard.cloudup.roll_groups import CloudGroup, Site
-from boatyard.cloudup.roll_journal import Journal, Progress
-from boatyard.cloudup.roll_nodes import Nodes
-from boatyard.cloudup.roll_plan import GroupPlan, staying
-from boatyard.cloudup.roll_versions import Version, parse, published_version, skew_problems
+from boatyard.cloudup.roll.groups import CloudGroup, Site
+from boatyard.cloudup.roll.journal import Journal, Progress
+from boatyard.cloudup.roll.nodes import Nodes
+from boatyard.cloudup.roll.plan import GroupPlan, staying
+from boatyard.cloudup.roll.versions import Version, parse, published_version, skew_problems
 from boatyard.cloudup.validate import Health, check, wait_for_health
 from boatyard.errors import BoatyardError
 from boatyard.state.lock import Lease, wait_until_free

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from boatyard.cloudup.planner import PlanError
-from boatyard.cloudup.roll_groups import CloudGroup, Site
-from boatyard.cloudup.roll_journal import Journal, Progress
-from boatyard.cloudup.roll_reasons import reasons
+from boatyard.cloudup.roll.groups import CloudGroup, Site
+from boatyard.cloudup.roll.journal import Journal, Progress
+from boatyard.cloudup.roll.reasons import reasons
 from boatyard.cloudup.run import Options, plan_update
 from boatyard.errors import BoatyardError
 from boatyard.spec.spec import Spec

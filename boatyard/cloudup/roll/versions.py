@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 
 from boatyard.clouds.storage import Storage
-from boatyard.cloudup.roll_plan import GroupPlan
-from boatyard.cloudup.roll_reasons import boot_settings
+from boatyard.cloudup.roll.plan import GroupPlan
+from boatyard.cloudup.roll.reasons import boot_settings
 from boatyard.errors import BoatyardError
 from boatyard.node import layout
 

@@ -1,0 +1,1 @@
+"""Rolling updates: which machines need replacing, and replacing them."""
