@@ -48,8 +48,14 @@ def iam(b: Build) -> None:
 
 def managed_roles(spec: Spec) -> list[Role]:
     """All but those of which every group brings its own profile."""
-    theirs = {g.role for g in spec.groups} - {g.role for g in spec.groups if not g.iam.profile}
-    return [role for role in common.roles(spec) if role not in theirs]
+    return [role for role in common.roles(spec) if _is_managed(spec, role)]
+
+
+def _is_managed(spec: Spec, role: Role) -> bool:
+    # Each group asks, so this stops at the first that has no profile.
+    if any(group.role is role and not group.iam.profile for group in spec.groups):
+        return True
+    return role in common.roles(spec) and all(group.role is not role for group in spec.groups)
 
 
 def instance_profile(b: Build, group: InstanceGroup) -> str:
@@ -64,7 +70,7 @@ def instance_profile(b: Build, group: InstanceGroup) -> str:
 
 def ready_keys(spec: Spec, role: Role) -> list[str]:
     """The tasks that must be done before a machine of this role starts."""
-    if role not in managed_roles(spec):
+    if not _is_managed(spec, role):
         return []
     name = common.iam_name(spec, role)
     policies = [name, _additional(name)] if spec.cluster.additional_policies.get(role) else [name]
