@@ -21,7 +21,8 @@ def plan_deletion(
     every = kinds_of(spec.cloud, deleting=True)
     left_behind = [kind for kind in every if kind.deletion_only and graph.lifecycle_of(kind).writes]
     kept = [kind for kind in left_behind if kind.holds_data and not delete_volumes]
-    run = plan_graph(spec, graph, options, guarded=False, kinds=[k for k in every if k not in kept])
+    going = [kind for kind in every if kind not in kept]
+    run = plan_graph(spec, graph, options, guarded=False, deletes_cluster=True, kinds=going)
     _remember_evidence(run)
     stays = (*_shared(spec), *_bucket(spec), *_not_taken(run, left_behind))
     plan = dataclasses.replace(run.plan, stays=stays, guards=(*run.plan.guards, *guards))

@@ -41,9 +41,17 @@ class Discovery:
     A listing that failed raises for everyone who asks, so it can never pass for "absent".
     """
 
-    def __init__(self, cloud: Any, graph: TaskGraph, ledger: Future[Ledger], home: str) -> None:
+    def __init__(
+        self,
+        cloud: Any,
+        graph: TaskGraph,
+        ledger: Future[Ledger],
+        home: str,
+        deletes_cluster: bool = False,
+    ) -> None:
         self.cloud = cloud
         self.home = home
+        self.deletes_cluster = deletes_cluster
         self._warnings: set[str] = set()
         self._graph = graph
         self._ledger = ledger
@@ -64,10 +72,6 @@ class Discovery:
         return self._ledger.result()
 
     @property
-    def deletes_cluster(self) -> bool:
-        return not any(self._wanted.values())
-
-    @property
     def warnings(self) -> list[str]:
         with self._lock:
             return sorted(self._warnings)
@@ -78,7 +82,7 @@ class Discovery:
 
     def afresh(self) -> "Discovery":
         """The same view of the cloud, with nothing listed yet."""
-        return Discovery(self.cloud, self._graph, self._ledger, self.home)
+        return Discovery(self.cloud, self._graph, self._ledger, self.home, self.deletes_cluster)
 
     def start(self, kind: type[Task]) -> Future[dict[str, list[Found[Any]]]]:
         with self._lock:

@@ -19,6 +19,8 @@ from boatyard.tasks.task import LookUp, Task, fields_of, key_of, named
 
 MOST_PROBLEMS_SHOWN = 12
 
+Denials = dict[type[Task], AccessDenied]
+
 
 class PlanError(BoatyardError):
     """No plan can be made that is both safe and true to the spec."""
@@ -42,10 +44,10 @@ class Planner:
         self._changes: dict[str, Change] = {}
         self._matched: set[Resource] = set()
         self._problems: list[str] = []
-        self._denied: set[type[Task]] = set()
+        self._denied: Denials = {}
         self.warnings: list[str] = []
         self.held: dict[Hold, str] = {}
-        self.listed: list[type[Task]] = []
+        self._listed: list[type[Task]] = []
         self.inventory = self._take_inventory(kinds)
 
     def changes(self, holds: Collection[Hold] = ()) -> list[Change]:
@@ -67,18 +69,12 @@ class Planner:
         needed = {type(graph[key].task) for key in active}
         needed.update(kind for kind in kinds if self._prunes(kind))
         ordered = sorted(needed, key=lambda kind: kind.kind())
-        for kind in ordered:
-            self._discovery.start(kind)
-        resources: list[Resource] = []
-        for kind in ordered:
-            try:
-                resources += self._discovery.found(kind)
-                self.listed.append(kind)
-            except AccessDenied as error:
-                if graph.lifecycle_of(kind) is not Lifecycle.WARN_IF_INSUFFICIENT_ACCESS:
-                    raise
-                self._denied.add(kind)
-                self.warnings.append(f"{kind.kind()} is left as it is: {error}")
+        resources, self._denied = self._list(ordered)
+        for kind, error in self._denied.items():
+            if graph.lifecycle_of(kind) is not Lifecycle.WARN_IF_INSUFFICIENT_ACCESS:
+                raise error
+            self.warnings.append(f"{kind.kind()} is left as it is: {error}")
+        self._listed = [kind for kind in ordered if kind not in self._denied]
         inventory = Inventory(resources, graph.owner, self._discovery.ledger)
         self._discovery.prefer(inventory.users)
         return inventory
@@ -86,18 +82,27 @@ class Planner:
     def inventory_with_users(self, changes: Sequence[Change]) -> Inventory:
         """To remove anything safely, also list the ignored kinds that could be using it."""
         users = _kinds_that_use({c.kind for c in changes if c.removes}, self._kinds)
-        ignored = [kind for kind in users if kind not in self.listed and kind not in self._denied]
+        ignored = [kind for kind in users if kind not in self._listed and kind not in self._denied]
         if not ignored:
             return self.inventory
-        for kind in ignored:
+        more, denied = self._list(ignored)
+        for kind, error in denied.items():
+            self.warnings.append(f"{kind.kind()} may use what this plan removes: {error}")
+        resources = [*self.inventory.resources, *more]
+        return Inventory(resources, self._graph.owner, self._discovery.ledger)
+
+    def _list(self, kinds: Sequence[type[Task]]) -> tuple[list[Resource], Denials]:
+        """All at once."""
+        for kind in kinds:
             self._discovery.start(kind)
-        resources = list(self.inventory.resources)
-        for kind in ignored:
+        resources: list[Resource] = []
+        denied: Denials = {}
+        for kind in kinds:
             try:
                 resources += self._discovery.found(kind)
             except AccessDenied as error:
-                self.warnings.append(f"{kind.kind()} may use what this plan removes: {error}")
-        return Inventory(resources, self._graph.owner, self._discovery.ledger)
+                denied[kind] = error
+        return resources, denied
 
     def _prunes(self, kind: type[Task]) -> bool:
         if kind.in_bucket and kind.phase in self._partial_phases:
@@ -284,7 +289,7 @@ class Planner:
 
     def stale_ledger_keys(self) -> list[str]:
         """Entries for what is gone, which must not make its successor ours."""
-        listed = {kind.kind() for kind in self.listed}
+        listed = {kind.kind() for kind in self._listed}
         present = set(self.inventory.keys)
         missing = {c.key for c in self._changes.values() if c.action is Action.CREATE}
         existing = (n.task for n in self._graph if _is_checked(n) and n.task.key not in missing)

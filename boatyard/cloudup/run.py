@@ -147,6 +147,7 @@ def plan_graph(
     options: Options,
     *,
     guarded: bool,
+    deletes_cluster: bool = False,
     kinds: Sequence[type[Task]] = (),
     only: set[str] | None = None,
     replacing: Sequence[Document] = (),
@@ -154,7 +155,8 @@ def plan_graph(
     platform = PLATFORMS[spec.cloud]
     cloud = platform.connect(spec, options.stop)
     home = home_of(spec, options)
-    discovery = Discovery(cloud, graph, in_background(lambda: Ledger.read(home)), home.url)
+    ledger = in_background(lambda: Ledger.read(home))
+    discovery = Discovery(cloud, graph, ledger, home.url, deletes_cluster)
     kinds = kinds or platform.kinds
     listing = in_background(lambda: Planner(graph, kinds, discovery, unpin=options.refresh_images))
     try:
