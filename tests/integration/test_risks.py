@@ -1,0 +1,63 @@
+"""What a plan flags for its reviewer, against the sandbox."""
+
+import json
+
+import pytest
+
+from tests.support.specs import edited
+
+SSH = "  sshAccess: [203.0.113.0/24]\n"
+OPEN_SSH = (SSH, "  sshAccess: [0.0.0.0/0]\n")
+
+
+@pytest.fixture
+def risks(boatyard):
+    def risks(spec, *flags, verb="update"):
+        plan = boatyard(verb, "cluster", "-f", "-", "-o", "json", *flags, input=spec).json()
+        return [(one["risk"], one["key"], one["message"]) for one in plan.get("risks", ())]
+
+    return risks
+
+
+def with_statements(*statements):
+    return edited(
+        "aws-public", (SSH, f"{SSH}  additionalPolicies: {{node: '{json.dumps(statements)}'}}\n")
+    )
+
+
+def test_on_aws(aws, risks):
+    read = {"Effect": "Allow", "Action": "s3:Get*", "Resource": "arn:aws:s3:::logs/*"}
+    deny = {"Effect": "Deny", "Action": "iam:*", "Resource": "*"}
+    policy = "IAMRolePolicy/nodes.dev.example.com,additional.nodes.dev.example.com"
+    assert risks(with_statements(read, deny), "--yes") == []
+
+    assert risks(with_statements({**read, "Action": "s3:GetObject"}, deny)) == []
+    assert risks(with_statements({**read, "Action": "s3:*"}, deny)) == [
+        ("widens-policy", policy, "it allows s3:* on arn:aws:s3:::logs/*")
+    ]
+    undenied = ("widens-policy", policy, "it stops denying iam:* on *")
+    assert risks(with_statements(read)) == [undenied]
+
+    opened = risks(edited("aws-public", OPEN_SSH))
+    assert undenied in opened
+    assert [message for risk, _, message in opened if risk == "opens-port"] == 2 * [
+        "it lets in tcp 22 from 0.0.0.0/0"
+    ]
+
+    # A policy that goes with its role allows nobody anything.
+    deleted = risks(with_statements(read, deny), verb="delete")
+    assert {risk for risk, _, _ in deleted} == {"destroys-data"}
+    assert "EBSVolume/a.etcd-main.dev.example.com" in {key for _, key, _ in deleted}
+
+
+def test_on_gce(google, risks):
+    first = risks(edited("gce-public", OPEN_SSH), "--yes")
+    assert first
+    assert all(message.startswith("it lets in tcp 22 from 0.0.0.0/0") for _, _, message in first)
+    assert risks(edited("gce-public")) == []
+
+
+def test_on_gke(google, risks):
+    assert risks(edited("gke"), "--yes") == []
+    [(risk, _, message)] = risks(edited("gke", ("203.0.113.77/30", "0.0.0.0/0")))
+    assert (risk, message) == ("opens-port", "it lets in tcp 443 from 0.0.0.0/0 to the API server")
