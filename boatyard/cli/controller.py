@@ -75,8 +75,8 @@ def controller(
         raise click.UsageError("--interval and --lease-duration must be more than 0.")
 
     from boatyard.clouds.kubernetes import Kube
-    from boatyard.cloudup.watch.controller import Controller
-    from boatyard.cloudup.watch.controller_leases import Replicas
+    from boatyard.cloudup.watch.controller.fleet import Controller
+    from boatyard.cloudup.watch.controller.leases import Replicas
     from boatyard.state.store import open_store
 
     store, stop = open_store(state), threading.Event()

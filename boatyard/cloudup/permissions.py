@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from boatyard.clouds import permissions_google as google
+from boatyard.clouds import google_permissions as google
 from boatyard.clouds.permissions import expand
 from boatyard.spec.spec import BaseSpec
 from boatyard.tasks.graph import TaskGraph

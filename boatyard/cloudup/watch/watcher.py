@@ -10,7 +10,7 @@ from boatyard.cloudup.apply import describe
 from boatyard.cloudup.compile import compile_spec
 from boatyard.cloudup.run import Options
 from boatyard.cloudup.watch.files import Files, Reading, Stored
-from boatyard.cloudup.watch.live_ingress import LiveIngresses
+from boatyard.cloudup.watch.live.ingresses import LiveIngresses
 from boatyard.cloudup.watch.loop import Loop
 from boatyard.cloudup.watch.monitor import Monitor
 from boatyard.cloudup.watch.reconcile import Reconciler

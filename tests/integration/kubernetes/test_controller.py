@@ -12,8 +12,8 @@ from ruamel.yaml import YAML
 
 from boatyard.clouds.errors import CloudError
 from boatyard.clouds.kubernetes import Kube
-from boatyard.cloudup.watch.controller_crds import KINDS
-from boatyard.cloudup.watch.controller_leases import LEASES, REPLICA
+from boatyard.cloudup.watch.controller.crds import KINDS
+from boatyard.cloudup.watch.controller.leases import LEASES, REPLICA
 from boatyard.sandbox.proxy import Proxy
 from boatyard.state.lock import Lease, LockState
 from boatyard.state.store import open_store

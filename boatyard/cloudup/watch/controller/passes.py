@@ -2,10 +2,10 @@
 
 from boatyard.clouds.kubernetes import Kube, Object, Objects
 from boatyard.cloudup.run import Run
-from boatyard.cloudup.watch import controller_resources as resources
-from boatyard.cloudup.watch.controller_crds import KINDS
-from boatyard.cloudup.watch.controller_leases import Claims, Replicas
-from boatyard.cloudup.watch.controller_resources import Verdict, name_of
+from boatyard.cloudup.watch.controller import resources
+from boatyard.cloudup.watch.controller.crds import KINDS
+from boatyard.cloudup.watch.controller.leases import Claims, Replicas
+from boatyard.cloudup.watch.controller.resources import Verdict, name_of
 from boatyard.cloudup.watch.monitor import Monitor
 from boatyard.cloudup.watch.reconcile import Pass, Reconciler
 from boatyard.errors import BoatyardError

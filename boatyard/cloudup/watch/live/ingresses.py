@@ -10,8 +10,8 @@ from boatyard.cloudup.apply import describe
 from boatyard.cloudup.compile import owner_of
 from boatyard.cloudup.ingress_record import IngressRecord
 from boatyard.cloudup.run import Options, home_of
-from boatyard.cloudup.watch.live_forms import Chooser, load_balancers
-from boatyard.cloudup.watch.live_objects import CONFIG_MAPS, INGRESSES, UID_MAP, LiveObjects
+from boatyard.cloudup.watch.live.forms import Chooser, load_balancers
+from boatyard.cloudup.watch.live.objects import CONFIG_MAPS, INGRESSES, UID_MAP, LiveObjects
 from boatyard.cloudup.watch.monitor import Monitor
 from boatyard.cloudup.watch.reconcile import Pass
 from boatyard.errors import BoatyardError

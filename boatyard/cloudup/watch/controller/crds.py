@@ -11,7 +11,7 @@ from boatyard.spec.base import Model
 from boatyard.spec.clouds import ByCloud
 from boatyard.spec.cluster import Cluster
 from boatyard.spec.documents import GKE_API, KOPS_API
-from boatyard.spec.gke import ContainerCluster, ContainerNodePool
+from boatyard.spec.gke_models import ContainerCluster, ContainerNodePool
 from boatyard.spec.group import InstanceGroup, SSHCredential
 
 GROUP, VERSION = "boatyard.io", "v1alpha1"

@@ -6,10 +6,10 @@ from boatyard.clouds.errors import NotFound
 from boatyard.clouds.kubernetes import Kube, Object
 from boatyard.cloudup.apply import describe
 from boatyard.cloudup.run import Options
-from boatyard.cloudup.watch import controller_resources as resources
-from boatyard.cloudup.watch.controller_crds import GROUP, KINDS
-from boatyard.cloudup.watch.controller_leases import Claims, Replicas
-from boatyard.cloudup.watch.controller_pass import Passes
+from boatyard.cloudup.watch.controller import resources
+from boatyard.cloudup.watch.controller.crds import GROUP, KINDS
+from boatyard.cloudup.watch.controller.leases import Claims, Replicas
+from boatyard.cloudup.watch.controller.passes import Passes
 from boatyard.cloudup.watch.informer import Informer
 from boatyard.cloudup.watch.loop import Loop
 from boatyard.cloudup.watch.monitor import Monitor

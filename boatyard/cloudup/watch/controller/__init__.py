@@ -1,0 +1,1 @@
+"""`boatyard controller`: passes over the clusters that custom resources describe."""

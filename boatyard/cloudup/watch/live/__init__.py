@@ -1,0 +1,1 @@
+"""Ingresses and Services that are read from a running cluster, and not from its spec."""
