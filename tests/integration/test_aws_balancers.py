@@ -15,7 +15,7 @@ from boatyard.tasks.aws.launch_template import LaunchTemplate
 from boatyard.tasks.aws.load_balancer import NetworkLoadBalancer
 from boatyard.tasks.aws.security_group import SecurityGroup
 from boatyard.tasks.aws.security_group_rule import SecurityGroupRule
-from tests.support.scenarios_balancers import CERTIFICATE, SPEC, with_address_and_certificate
+from tests.support.scenarios.balancers import CERTIFICATE, SPEC, with_address_and_certificate
 from tests.support.specs import edited
 
 NAME, OVERRIDE = "gate.example.com", "sg-0123456789abcdef0"

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support.scenarios_egress import SPEC, with_ways_out
+from tests.support.scenarios.egress import SPEC, with_ways_out
 from tests.support.specs import actions
 
 

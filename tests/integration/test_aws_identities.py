@@ -6,7 +6,7 @@ import json
 import pytest
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
 
-from tests.support.scenarios_iam import BOUNDARY, READER, SOURCE, with_policies_and_profile
+from tests.support.scenarios.iam import BOUNDARY, READER, SOURCE, with_policies_and_profile
 
 BUCKET, JWKS = "example-discovery", "dev/openid/v1/jwks"
 MASTERS = "masters.dev.example.com"

@@ -17,7 +17,7 @@ from boatyard.spec.load import load_spec
 from boatyard.spec.source import Source
 from boatyard.tasks.aws.subnet import Subnet
 from tests.support.programs import program
-from tests.support.scenarios_ipv6 import TEXT
+from tests.support.scenarios.ipv6 import TEXT
 from tests.support.specs import actions
 
 SHARED = ("  networking:", "  networkID: vpc-12345678\n  networking:")

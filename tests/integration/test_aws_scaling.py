@@ -5,7 +5,7 @@ import pytest
 
 from boatyard.clouds.aws import Aws
 from boatyard.tasks.aws.autoscaling_group import AutoscalingGroup
-from tests.support.scenarios_groups import KEY, MIXED, NODES, spec, with_balancers
+from tests.support.scenarios.groups import KEY, MIXED, NODES, spec, with_balancers
 
 
 @pytest.mark.slow

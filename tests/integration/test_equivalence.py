@@ -14,7 +14,7 @@ from boatyard.spec.load import load_spec
 from boatyard.spec.source import Source
 from boatyard.tasks.terraform import identifier
 from tests.support.scenarios import all_scenarios
-from tests.support.terraform_aws import Terraform, planned
+from tests.support.terraform import Terraform, planned
 
 SCENARIOS = {name: one for name, one in all_scenarios().items() if one.platform == "aws"}
 CHOSEN = os.environ.get("SCENARIOS", "").split() or list(SCENARIOS)

@@ -125,7 +125,7 @@ def test_a_kind_is_created_discovered_found_equal_and_deleted(lives, platform, k
     ]
     assert tasks, (
         f"No scenario makes a {kind.kind()}. Use it in a spec under examples/, "
-        "or add a scenario to tests/support/scenarios.py."
+        "or add a scenario to tests/support/scenarios/."
     )
     for life, task in tasks:
         key, found = task.key, life.found[task.key]

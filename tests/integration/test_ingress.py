@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.support.specs import actions, edited
-from tests.support.terraform_google import Terraform
+from tests.support.terraform import Terraform
 
 PROJECT, ZONE = "example-project", "us-central1-a"
 WEB = "{name: web, namespace: shop}"

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from boatyard.node import layout
-from tests.support.scenarios_karpenter import KARPENTER
+from tests.support.scenarios.karpenter import KARPENTER
 
 NAME = "dev.example.com"
 

@@ -13,7 +13,7 @@ from boatyard.node import layout
 from boatyard.tasks.aws.vpc import VPC
 from boatyard.tasks.gce.network import Network
 from tests.support.specs import actions, edited
-from tests.support.terraform_google import Terraform
+from tests.support.terraform import Terraform
 
 BUCKET = "example-clusters"
 NAMES = {"aws": "dev.example.com", "gce": "gce-public.example.com"}

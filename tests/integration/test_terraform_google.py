@@ -11,8 +11,7 @@ import pytest
 
 from boatyard.cloudup.terraform.imports import FOR_THE_ROOT
 from tests.support.programs import TOOLS
-from tests.support.terraform_aws import planned
-from tests.support.terraform_google import Terraform
+from tests.support.terraform import Terraform, planned
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 NAMES = ["gce-public", "gce-private", "gce-ingress", "gke"]

@@ -4,6 +4,8 @@ import difflib
 import json
 import re
 
+from tests.support.objects import contents
+
 EC2_ID = re.compile(r"\b([a-z]+(?:-[a-z]+)?)-[0-9a-f]{8}(?:[0-9a-f]{9})?\b")
 PEM_CONTENT = re.compile(r"(-----BEGIN [A-Z ]+-----\n)[\w+/=\n]+(?=-----END )")
 CHOSEN_AT_RANDOM = {
@@ -30,16 +32,10 @@ HISTORY = {
 def with_contents(server):
     """A snapshot with each JSON object's content for its checksum, which hides the ids in it."""
     snapshot = server.snapshot()
-    for item in snapshot.get("Objects", []):
-        if item["Key"].endswith(".json"):
-            del item["ETag"]
-            item["Body"] = json.load(server.client("s3").get_object(**item)["Body"])
-    for bucket, stored in snapshot.get("storage", {}).items():
-        for path, item in stored["objects"].items():
-            if path.endswith(".json"):
-                del item["md5Hash"], item["size"]
-                request = server.client("storage").objects().get_media(bucket=bucket, object=path)
-                item["Body"] = json.loads(request.execute())
+    for _, item, data in contents(server, snapshot, lambda path: path.endswith(".json")):
+        for field in ("ETag", "md5Hash", "size"):
+            item.pop(field, None)
+        item["Body"] = json.loads(data)
     return snapshot
 
 

@@ -15,7 +15,7 @@ from urllib.parse import unquote
 
 from boatyard.sandbox.proxy import Faults, Proxy
 from tests.support.comparable import difference, things, without_ids
-from tests.support.crash_objects import contents, described, stored_keys
+from tests.support.objects import contents, described, stored_keys
 
 
 class Point(NamedTuple):

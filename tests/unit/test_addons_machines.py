@@ -11,7 +11,7 @@ from boatyard.errors import BoatyardError
 from boatyard.model.kubernetes.boot import configuration
 from boatyard.node import layout
 from boatyard.tasks import values
-from tests.support.scenarios_karpenter import KARPENTER
+from tests.support.scenarios.karpenter import KARPENTER
 from tests.unit.test_addons import charts, loaded, spec_with, tasks_of
 
 

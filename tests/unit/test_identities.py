@@ -11,7 +11,7 @@ from boatyard.spec.load import load_spec
 from boatyard.spec.source import Source
 from boatyard.tasks.aws.iam_role import IAMRole
 from boatyard.tasks.values import spell
-from tests.support.scenarios_iam import PROFILE, READER, SOURCE
+from tests.support.scenarios.iam import PROFILE, READER, SOURCE
 
 ISSUER = "example-discovery.s3.us-east-1.amazonaws.com/dev"
 OWN_ROLES = "useServiceAccountExternalPermissions: true"

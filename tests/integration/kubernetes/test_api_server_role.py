@@ -25,7 +25,7 @@ from boatyard.tasks.aws.iam_role import IAMRolePolicy
 from boatyard.tasks.aws.launch_template import LaunchTemplate
 from boatyard.tasks.fleet import Fleet
 from tests.support.programs import program
-from tests.support.scenarios_api_server import TEXT
+from tests.support.scenarios.api_server import TEXT
 
 SETTINGS = "  kubeAPIServer: {maxRequestsInflight: 900, cpuRequest: 700m}\n  subnets:\n"
 SPEC = load_spec([Source("cluster.yaml", TEXT.replace("  subnets:\n", SETTINGS, 1))])

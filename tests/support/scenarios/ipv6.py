@@ -1,6 +1,6 @@
 """An IPv6 cluster with a subnet of each type, and one in a further range of the network."""
 
-from tests.support.scenarios import Scenario, _network
+from tests.support.scenarios import Scenario, new_vpc
 from tests.support.specs import edited
 
 SUBNETS = """\
@@ -21,7 +21,7 @@ TEXT = edited(
 
 def in_shared_network(server, text):
     ec2 = server.client("ec2")
-    vpc = _network(ec2, "10.10.0.0/16")
+    vpc = new_vpc(ec2, "10.10.0.0/16")
     ec2.associate_vpc_cidr_block(VpcId=vpc, CidrBlock="10.11.0.0/16")
     ec2.associate_vpc_cidr_block(VpcId=vpc, AmazonProvidedIpv6CidrBlock=True)
     ec2.create_egress_only_internet_gateway(VpcId=vpc)

@@ -1,11 +1,12 @@
 """Specs that between them make a task of every kind, each with what it needs to exist first."""
 
 import importlib
+import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 SERVERS = {"aws": "aws_server", "gce": "google_server", "gke": "google_server"}
 PROJECT, REGION = "example-project", "us-central1"
 
@@ -14,7 +15,7 @@ def unchanged(server, text):
     return text
 
 
-def _network(ec2, cidr):
+def new_vpc(ec2, cidr):
     vpc = ec2.create_vpc(CidrBlock=cidr)["Vpc"]["VpcId"]
     ec2.modify_vpc_attribute(VpcId=vpc, EnableDnsHostnames={"Value": True})
     gateway = ec2.create_internet_gateway()["InternetGateway"]["InternetGatewayId"]
@@ -24,7 +25,7 @@ def _network(ec2, cidr):
 
 def with_shared_group(server, text):
     ec2 = server.client("ec2", "eu-west-1")
-    vpc = _network(ec2, "10.40.0.0/16")
+    vpc = new_vpc(ec2, "10.40.0.0/16")
     group = ec2.create_security_group(GroupName="office", Description="Ours", VpcId=vpc)["GroupId"]
     ec2.authorize_security_group_ingress(
         GroupId=group, IpProtocol="tcp", FromPort=9100, ToPort=9100, CidrIp="10.0.0.0/8"
@@ -35,7 +36,7 @@ def with_shared_group(server, text):
 def with_shared_subnet(server, text):
     """Also with an existing key pair, and an image that a parameter names."""
     ec2 = server.client("ec2")
-    vpc = _network(ec2, "10.10.0.0/16")
+    vpc = new_vpc(ec2, "10.10.0.0/16")
     subnet = ec2.create_subnet(VpcId=vpc, CidrBlock="10.10.0.0/20", AvailabilityZone="us-east-1a")
     ec2.create_key_pair(KeyName="operators")
     amd64 = ec2.describe_images(Filters=[{"Name": "architecture", "Values": ["x86_64"]}])["Images"]
@@ -126,8 +127,8 @@ SCENARIOS = {
 
 
 def all_scenarios():
-    """These, and the `SCENARIOS` of each `scenarios_*.py` beside this file."""
+    """These, and the `SCENARIOS` of each module of this package."""
     found = dict(SCENARIOS)
-    for path in sorted(Path(__file__).parent.glob("scenarios_*.py")):
-        found |= importlib.import_module(f"tests.support.{path.stem}").SCENARIOS
+    for module in pkgutil.iter_modules(__path__):
+        found |= importlib.import_module(f"{__name__}.{module.name}").SCENARIOS
     return found

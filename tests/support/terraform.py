@@ -1,5 +1,6 @@
-"""Runs real Terraform, with the real AWS provider, against the local AWS."""
+"""Runs real Terraform, with the real providers, against a local cloud."""
 
+import json
 import os
 import re
 import subprocess
@@ -8,15 +9,15 @@ from tests.support.programs import TOOLS, program
 
 
 class Terraform:
-    def __init__(self, aws, folder):
+    def __init__(self, cloud, folder):
         self.folder = folder
         self.environment = {
             **os.environ,
-            **aws.environment,
+            **cloud.environment,
             "CHECKPOINT_DISABLE": "1",
             "TF_CLI_CONFIG_FILE": os.devnull,
-            # The provider calls some services at a host of their own. Nothing leaves loopback.
-            "HTTPS_PROXY": aws.url,
+            # Providers send some calls to hosts of their own. This way, nothing leaves loopback.
+            "HTTPS_PROXY": cloud.url,
             "NO_PROXY": "127.0.0.1",
         }
 
@@ -31,14 +32,22 @@ class Terraform:
             timeout=1800,
         )
         (self.folder / f"{command}.log").write_text(done.stdout + done.stderr)
-        assert done.returncode == 0, done.stderr
+        assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
     def init(self):
         self.run("init", f"-plugin-dir={TOOLS / 'plugins'}")
 
+    def validate(self):
+        self.run("fmt", "-check", "-diff", "-recursive")
+        self.init()
+        assert json.loads(self.run("validate", "-json"))["diagnostics"] == []
+
     def apply(self):
         self.run("apply", "-auto-approve", "-parallelism=100")
+
+    def assert_plans_nothing(self):
+        self.run("plan", "-detailed-exitcode", "-parallelism=100")
 
 
 def planned(terraform):
