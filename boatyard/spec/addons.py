@@ -4,8 +4,9 @@ from typing import Annotated
 
 from pydantic import Field
 
+from boatyard.spec import aws_values as a
 from boatyard.spec import values as v
-from boatyard.spec.base import Faults, Model
+from boatyard.spec.base import Model
 from boatyard.spec.clouds import AWS, GCE, ByCloud
 
 Quantity = Annotated[
@@ -73,7 +74,7 @@ class AmazonVpc(Model):
 
 class Masquerade(Model):
     enabled: bool = True
-    non_masquerade_cidrs: list[v.PodCidr] = Field(default_factory=list, alias="nonMasqueradeCIDRs")
+    non_masquerade_cidrs: list[v.Cidr] = Field(default_factory=list, alias="nonMasqueradeCIDRs")
 
 
 class Kindnet(Model):
@@ -100,7 +101,7 @@ class NodeTerminationHandler(Requests):
     enable_sqs_termination_draining: bool = Field(
         default=True, alias="enableSQSTerminationDraining"
     )
-    managed_asg_tag: v.ManagedTagKey = Field(
+    managed_asg_tag: a.ManagedTagKey = Field(
         default="aws-node-termination-handler/managed", alias="managedASGTag"
     )
     enable_rebalance_draining: bool = False
@@ -234,22 +235,3 @@ class ClusterAddons(Model):
 class GroupAddons(Model):
     autoscale: bool = True
     autoscale_priority: v.Count = 0
-
-
-def check_addons(cluster: ClusterAddons) -> Faults:
-    networking = cluster.networking
-    plugins = [name for name in Networking.model_fields if getattr(networking, name)]
-    if len(plugins) > 1:
-        yield networking.at(plugins[1]), f"networking has {' and '.join(plugins)}; keep one"
-    aws = cluster.authentication.aws
-    if aws and aws.identity_mappings and "CRD" not in aws.backend_mode:
-        yield aws.at("identity_mappings"), "only the CRD backend reads these; add it to backendMode"
-    for index, mapping in enumerate(aws.identity_mappings if aws else ()):
-        if aws and mapping.arn in [each.arn for each in aws.identity_mappings[:index]]:
-            yield mapping.at("arn"), "this ARN is mapped already; keep one mapping"
-    if (cilium := networking.cilium) and cilium.disable_masquerade and cilium.ipam != "eni":
-        yield (
-            cilium.at("disable_masquerade"),
-            "without masquerading, nothing outside the cluster can answer a pod; "
-            "remove disableMasquerade or, on AWS, set ipam: eni",
-        )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+from boatyard.spec import aws_values as a
 from boatyard.spec import gce_values as g
 from boatyard.spec import values as v
 
@@ -28,18 +29,18 @@ class ByCloud:
 AWS = OnlyOn("aws")
 GCE = OnlyOn("gce")
 
-LocalName = Annotated[str, ByCloud(v.LocalName, g.LocalName)]
-ConfigBase = Annotated[str, ByCloud(v.ConfigBase, g.ConfigBase)]
-NetworkId = Annotated[str, ByCloud(v.VpcId, g.SharedName)]
-SubnetId = Annotated[str, ByCloud(v.SubnetId, g.SharedName)]
-SubnetCidr = Annotated[str, ByCloud(v.NetworkCidr, g.SubnetCidr)]
-AccessCidr = Annotated[str, ByCloud(v.CidrOrPrefixList, v.AccessCidr)]
-DnsZone = Annotated[str, ByCloud(v.HostedZone, g.ManagedZone)]
-MachineType = Annotated[str, ByCloud(v.MachineType, g.MachineType)]
-Image = Annotated[str, ByCloud(v.Image, g.Image)]
-VolumeType = Annotated[str, ByCloud(v.VolumeType, g.DiskType)]
+LocalName = Annotated[str, ByCloud(a.LocalName, g.LocalName)]
+ConfigBase = Annotated[str, ByCloud(a.ConfigBase, g.ConfigBase)]
+NetworkId = Annotated[str, ByCloud(a.VpcId, g.SharedName)]
+SubnetId = Annotated[str, ByCloud(a.SubnetId, g.SharedName)]
+SubnetCidr = Annotated[str, ByCloud(a.NetworkCidr, g.SubnetCidr)]
+AccessCidr = Annotated[str, ByCloud(a.CidrOrPrefixList, g.AccessCidr)]
+DnsZone = Annotated[str, ByCloud(a.HostedZone, g.ManagedZone)]
+MachineType = Annotated[str, ByCloud(a.MachineType, g.MachineType)]
+Image = Annotated[str, ByCloud(a.Image, g.Image)]
+VolumeType = Annotated[str, ByCloud(a.VolumeType, g.DiskType)]
 Encrypted = Annotated[bool, ByCloud(bool, g.Encrypted)]
 CloudLabels = dict[
-    Annotated[str, ByCloud(v.TagKey, g.LabelKey)], Annotated[str, ByCloud(v.TagValue, g.LabelValue)]
+    Annotated[str, ByCloud(a.TagKey, g.LabelKey)], Annotated[str, ByCloud(a.TagValue, g.LabelValue)]
 ]
-PublicKey = Annotated[str, ByCloud(v.Ec2PublicKey, v.PublicKey)]
+PublicKey = Annotated[str, ByCloud(a.Ec2PublicKey, v.PublicKey)]

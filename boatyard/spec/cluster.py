@@ -8,6 +8,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from boatyard.spec import aws_values as a
 from boatyard.spec import clouds as c
 from boatyard.spec import gce_values as g
 from boatyard.spec import values as v
@@ -20,6 +21,7 @@ from boatyard.spec.group import RoleName
 from boatyard.spec.host import ClusterHost
 from boatyard.spec.identity import ClusterIdentity, IamRoles, PolicyArn
 from boatyard.spec.ingress_nginx import ClusterIngressNginx
+from boatyard.spec.policies import Statements
 from boatyard.spec.ranges import ClusterRanges, SubnetRanges
 from boatyard.spec.rolling import ClusterRolling
 from boatyard.spec.scaling import ClusterScaling
@@ -58,7 +60,7 @@ class Empty(Model):
 
 class Subnet(SubnetEgress, SubnetRanges):
     name: c.LocalName
-    zone: Annotated[v.Zone, AWS] = ""  # stays empty only for a shared subnet
+    zone: Annotated[a.Zone, AWS] = ""  # stays empty only for a shared subnet
     region: Annotated[g.Region, OnlyOn("gce", required=True)] = ""  # on AWS, the zone's
     type: Annotated[SubnetType, v.one_of(SubnetType)]
     cidr: c.SubnetCidr | None = None  # stays None for a shared or an IPv6-only subnet
@@ -79,7 +81,7 @@ class Dns(Model):
 
 class BastionLoadBalancer(Model):
     type: Annotated[LoadBalancerType, v.one_of(LoadBalancerType)] = LoadBalancerType.PUBLIC
-    additional_security_groups: list[v.SecurityGroupId] = Field(default_factory=list)
+    additional_security_groups: list[a.SecurityGroupId] = Field(default_factory=list)
 
 
 class Bastion(Model):
@@ -94,15 +96,15 @@ class Topology(Model):
 
 class LoadBalancerSubnet(Model):
     name: str
-    allocation_id: Annotated[v.AllocationId | None, AWS] = None
+    allocation_id: Annotated[a.AllocationId | None, AWS] = None
     private_ipv4_address: Annotated[v.IPv4Address | None, AWS] = Field(
         default=None, alias="privateIPv4Address"
     )
 
 
 class AccessLog(Model):
-    bucket: v.LogBucket
-    bucket_prefix: v.LogPrefix = ""
+    bucket: a.LogBucket
+    bucket_prefix: a.LogPrefix = ""
 
 
 class LoadBalancer(Model):
@@ -110,16 +112,16 @@ class LoadBalancer(Model):
     class_: Annotated[str, v.one_of(["Network"], unsupported=["Classic"], ignorable=True), AWS] = (
         Field(default="Network", alias="class")
     )
-    additional_security_groups: Annotated[list[v.SecurityGroupId], AWS] = Field(
+    additional_security_groups: Annotated[list[a.SecurityGroupId], AWS] = Field(
         default_factory=list
     )
     cross_zone_load_balancing: Annotated[bool, AWS] = False
     subnets: list[LoadBalancerSubnet] = Field(default_factory=list)
     use_for_internal_api: bool = False
-    ssl_certificate: Annotated[v.CertificateArn | None, AWS] = None
+    ssl_certificate: Annotated[a.CertificateArn | None, AWS] = None
     ssl_policy: Annotated[v.Word | None, AWS] = None
     access_log: Annotated[AccessLog | None, AWS] = None
-    security_group_override: Annotated[v.SecurityGroupId | None, AWS] = None
+    security_group_override: Annotated[a.SecurityGroupId | None, AWS] = None
 
 
 class Api(Model):
@@ -174,11 +176,11 @@ class Cluster(
     project: Annotated[g.Project, OnlyOn("gce", required=True)] = ""
     cloud_config: CloudConfig = Field(default_factory=CloudConfig)
     config_base: c.ConfigBase = ""
-    network_cidr: Annotated[v.NetworkCidr, AWS] = Field(
+    network_cidr: Annotated[a.NetworkCidr, AWS] = Field(
         default="172.20.0.0/16", alias="networkCIDR"
     )
     network_id: c.NetworkId | None = Field(default=None, alias="networkID")
-    non_masquerade_cidr: v.PodCidr = Field(default="100.64.0.0/10", alias="nonMasqueradeCIDR")
+    non_masquerade_cidr: v.Cidr = Field(default="100.64.0.0/10", alias="nonMasqueradeCIDR")
     subnets: list[Subnet]
     disable_subnet_tags: Annotated[bool, AWS] = Field(default=False, alias="DisableSubnetTags")
     topology: Topology = Field(default_factory=Topology)
@@ -191,7 +193,7 @@ class Cluster(
     ssh_key_name: Annotated[str | None, AWS] = None  # an existing key pair; "" asks for none
     etcd_clusters: list[EtcdCluster]
     cloud_labels: c.CloudLabels = Field(default_factory=dict)
-    additional_policies: Annotated[dict[RoleName, v.Statements], AWS] = Field(default_factory=dict)
+    additional_policies: Annotated[dict[RoleName, Statements], AWS] = Field(default_factory=dict)
     external_policies: Annotated[dict[RoleName, list[PolicyArn]], AWS] = Field(default_factory=dict)
     iam: Iam = Field(default_factory=Iam)
     deletion_protection: bool = False  # boatyard's own

@@ -1,6 +1,5 @@
 """The fields that configure Kubernetes' own programs."""
 
-import re
 import zlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any
@@ -24,13 +23,11 @@ else:
     Scheduler = model_of("kubeScheduler")
     Proxy = model_of("kubeProxy")
 
-_MILLISECONDS = {"h": 3.6e6, "m": 6e4, "s": 1e3, "ms": 1, "us": 1e-3, "ns": 1e-6}
 _ETCD_SLOTS = {"events": 1, "cilium": 2, "leases": 3}
 
 
 def _milliseconds(duration: str) -> int:
-    parts = re.findall(r"([\d.]+)([a-z]+)", duration)
-    total = round(sum(float(number) * _MILLISECONDS[unit] for number, unit in parts))
+    total = round(v.seconds(duration) * 1000)
     if not total:
         raise ValueError("expected a duration of 1ms or more")
     return total
@@ -79,8 +76,8 @@ class EtcdComponents(Model):
 
 class ClusterComponents(Model):
     # After loading, neither range is "".
-    pod_cidr: v.PodCidr = Field(default="", alias="podCIDR")
-    service_cluster_ip_range: v.PodCidr = Field(default="", alias="serviceClusterIPRange")
+    pod_cidr: v.Cidr = Field(default="", alias="podCIDR")
+    service_cluster_ip_range: v.Cidr = Field(default="", alias="serviceClusterIPRange")
     cluster_dns_domain: v.HostName = Field(default="cluster.local", alias="clusterDNSDomain")
     additional_sans: list[CertificateName] = Field(default_factory=list)
     master_internal_name: v.HostName | None = None

@@ -4,12 +4,15 @@ import re
 from ipaddress import IPv4Network
 from itertools import islice
 
+from boatyard.spec.aws_values import REGION
 from boatyard.spec.base import Model
 from boatyard.spec.cluster import PRIVATE_TYPES, Cluster, DnsType, Empty, SubnetType
 from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.problems import Report
-from boatyard.spec.values import REGION
+from boatyard.spec.scaling import ClusterScaling, WarmPool
 
+WIDEST_SERVICES = 12
+_IPV6_PODS, _IPV6_SERVICES = "fd00:10:96::/48", "fd00:5e4f:ce::/108"
 MACHINE_TYPES = {"aws": "t3.medium", "gce": "e2-medium"}
 _UBUNTU = "099720109477/ubuntu/images/hvm-ssd-gp3/ubuntu-resolute-26.04-{}-server-*"
 _IMAGES = {"aws": _UBUNTU, "gce": "ubuntu-os-cloud/family/ubuntu-2604-lts-{}"}
@@ -88,6 +91,35 @@ def fill_group(
                 "associatePublicIp has no effect in a Private subnet, as in kops",
             )
         group.associate_public_ip = False
+
+
+def fill_ranges(cluster: Cluster) -> None:
+    """As in kops: pods take the upper half of nonMasqueradeCIDR, services the first eighth."""
+    if cluster.is_ipv6:
+        cluster.pod_cidr = cluster.pod_cidr or _IPV6_PODS
+        cluster.service_cluster_ip_range = cluster.service_cluster_ip_range or _IPV6_SERVICES
+        return
+    whole = IPv4Network(cluster.non_masquerade_cidr)
+    services = min(max(whole.prefixlen + 3, WIDEST_SERVICES), 32)
+    cluster.pod_cidr = cluster.pod_cidr or str(list(whole.subnets())[-1])
+    cluster.service_cluster_ip_range = (
+        cluster.service_cluster_ip_range or f"{whole.network_address}/{services}"
+    )
+
+
+def warm_pool_of(cluster: ClusterScaling, group: InstanceGroup) -> WarmPool | None:
+    """The group's values, and the cluster's wherever the group's are left out, zero or false."""
+    pool, default = group.warm_pool or cluster.warm_pool, cluster.warm_pool
+    if pool is None or group.role is not Role.NODE or group.manager != "CloudGroup":
+        return None
+    if default:
+        inherited = {
+            name: getattr(default, name)
+            for name, field in WarmPool.model_fields.items()
+            if not pool.given(name) or getattr(pool, name) == field.default == 0
+        }
+        pool = pool.model_copy(update=inherited)
+    return None if pool.max_size == 0 else pool
 
 
 def warn_of_shared_identity(cluster: Cluster, report: Report) -> None:

@@ -8,7 +8,7 @@ from pydantic import Field
 from boatyard.spec import scheduler
 from boatyard.spec.base import Model
 from boatyard.spec.cluster import Cluster
-from boatyard.spec.gke import ContainerCluster, ContainerNodePool
+from boatyard.spec.gke_models import ContainerCluster, ContainerNodePool
 from boatyard.spec.group import InstanceGroup, SSHCredential
 from boatyard.spec.ingress import Ingress, Service
 from boatyard.spec.nodes import Node

@@ -39,6 +39,12 @@ def _cidr(text: str) -> str:
     return text
 
 
+def _access_cidr(text: str) -> str:
+    if text.startswith("pl-"):
+        raise Unsupported("prefix lists exist only on AWS")
+    return v.cidr(text)
+
+
 Project = Annotated[str, v.matching(_PROJECT, "a project's id, such as example-project")]
 Region = Annotated[str, v.matching(REGION, "a region such as us-central1")]
 Zone = Annotated[str, v.matching(rf"{REGION}-[a-z]", "a zone such as us-central1-a")]
@@ -46,6 +52,7 @@ LocalName = Annotated[
     str, v.matching(r"[a-z0-9][-a-z0-9.]*", "a name of lower-case letters, digits, '-' and '.'")
 ]
 SharedName = Annotated[str, v.matching(rf"({_PROJECT}/)?{NAME}", "NAME or PROJECT/NAME")]
+AccessCidr = Annotated[str, AfterValidator(_access_cidr)]
 SubnetCidr = Annotated[v.Cidr, AfterValidator(_cidr)]
 ManagedZone = v.HostName  # its DNS name, or its own name, which has no dot
 ServiceAccount = Annotated[

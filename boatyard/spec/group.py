@@ -8,6 +8,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from boatyard.spec import aws_values as a
 from boatyard.spec import clouds as c
 from boatyard.spec import gce_values as g
 from boatyard.spec import values as v
@@ -54,10 +55,10 @@ class InstanceGroup(GroupAddons, GroupComponents, GroupHost, GroupRolling, Group
     zones: Annotated[list[g.Zone], GCE] = Field(default_factory=list)
     gcp_provisioning_model: Annotated[g.ProvisioningModel, GCE] = "STANDARD"
     associate_public_ip: bool = True
-    additional_security_groups: Annotated[list[v.SecurityGroupId], AWS] = Field(
+    additional_security_groups: Annotated[list[a.SecurityGroupId], AWS] = Field(
         default_factory=list
     )
-    security_group_override: Annotated[v.SecurityGroupId | None, AWS] = None
+    security_group_override: Annotated[a.SecurityGroupId | None, AWS] = None
     additional_user_data: list[UserData] = Field(default_factory=list)
     cloud_labels: c.CloudLabels = Field(default_factory=dict)
     node_labels: dict[v.LabelKey, v.LabelValue] = Field(default_factory=dict)
@@ -69,7 +70,7 @@ class InstanceGroup(GroupAddons, GroupComponents, GroupHost, GroupRolling, Group
     root_volume_encryption: c.Encrypted = True
     instance_metadata: Annotated[InstanceMetadata, AWS] = Field(default_factory=InstanceMetadata)
     detailed_instance_monitoring: Annotated[bool, AWS] = False
-    max_instance_lifetime: Annotated[v.Lifetime, AWS] = 0  # seconds; 0 is no limit
+    max_instance_lifetime: Annotated[a.Lifetime, AWS] = 0  # seconds; 0 is no limit
     manager: Annotated[
         str,
         c.ByCloud(

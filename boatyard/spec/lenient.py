@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from boatyard.spec import values
+from boatyard.spec.aws_values import REGION
 from boatyard.spec.clouds import BUCKET_SCHEMES
 from boatyard.spec.documents import CLUSTER_KINDS, objects
-from boatyard.spec.gke import PROJECT
+from boatyard.spec.gke import PROJECT, region_of
 from boatyard.spec.nodes import Node, parse
 from boatyard.spec.problems import Report
 from boatyard.spec.source import Source
 from boatyard.spec.spec import BaseSpec
-from boatyard.spec.values import REGION
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +68,7 @@ def _on_gke(name: str, head: Node) -> Whereabouts | None:
     return Whereabouts(
         name=name,
         cloud="gke",
-        region=re.sub(r"-[a-z]$", "", location),
+        region=region_of(location),
         project=project,
         location=location,
         config_base="",

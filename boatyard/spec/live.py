@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from boatyard.spec.checks.ingress import check_ingresses
 from boatyard.spec.documents import Metadata, read_document
-from boatyard.spec.ingress import CLASS, READ_ANNOTATIONS, Ingress, Service, check_ingresses
+from boatyard.spec.ingress import CLASS, READ_ANNOTATIONS, Ingress, Service
 from boatyard.spec.nodes import parse
 from boatyard.spec.problems import Report, SpecError
 from boatyard.spec.source import Source

@@ -4,16 +4,25 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import TypeVar
 
-from boatyard.spec import checks, component_checks, defaults, group_addons, values
-from boatyard.spec.balancer_checks import check_balancers
+from boatyard.spec import defaults, group_addons, values
+from boatyard.spec.checks.balancers import check_balancers
+from boatyard.spec.checks.cluster import (
+    check_cluster,
+    check_etcd_placement,
+    check_groups,
+    check_name,
+)
+from boatyard.spec.checks.egress import warn_of_private_zone, warn_of_shared_egress
+from boatyard.spec.checks.gke import check_gke
+from boatyard.spec.checks.identity import warn_of_profiles
+from boatyard.spec.checks.ingress import check_ingresses
 from boatyard.spec.clouds import BUCKET_SCHEMES
 from boatyard.spec.cluster import Cluster
 from boatyard.spec.documents import CLUSTER_KINDS, CLUSTER_LABEL, Document, objects, read_document
-from boatyard.spec.egress_checks import warn_of_private_zone, warn_of_shared_egress
-from boatyard.spec.gke import ContainerCluster, ContainerNodePool, GkeSpec, gke_spec
+from boatyard.spec.gke import PROJECT, GkeSpec, region_of
+from boatyard.spec.gke_models import ContainerCluster, ContainerNodePool
 from boatyard.spec.group import InstanceGroup, SSHCredential
-from boatyard.spec.identity import warn_of_profiles
-from boatyard.spec.ingress import Ingress, Namespaced, Service, check_ingresses
+from boatyard.spec.ingress import Ingress, Namespaced, Service
 from boatyard.spec.ingress_nginx import warn_of_retirement
 from boatyard.spec.nodes import Node, parse
 from boatyard.spec.problems import Report, SpecError
@@ -43,7 +52,7 @@ def load_spec(
 
     head = next((document for document in documents if document.kind in CLUSTER_KINDS), None)
     if head and isinstance(head.spec, ContainerCluster):
-        return gke_spec(documents, report)
+        return _gke_spec(documents, report)
     if head is None or not isinstance(head.spec, Cluster):
         if whole:
             start = Position(sources[0].name if sources else "<no file>", 1, 1)
@@ -62,7 +71,7 @@ def load_spec(
     groups = [d.spec for d in documents if isinstance(d.spec, InstanceGroup)]
 
     defaults.fill_cluster(name, cloud, cluster, report)
-    component_checks.fill_ranges(cluster)
+    defaults.fill_ranges(cluster)
     _fill_scheduler(cluster, documents, report)
     subnet_types = {subnet.name: subnet.type for subnet in cluster.subnets if subnet.name}
     for group in groups:
@@ -81,12 +90,11 @@ def load_spec(
         default = default_config_base and default_config_base(name)
         _fill_config_base(cluster, BUCKET_SCHEMES[cloud], default, report)
 
-    faults = [*checks.check_cluster(cloud, cluster), *checks.check_groups(cloud, cluster, groups)]
-    faults += component_checks.check(cluster)
+    faults = [*check_cluster(cloud, cluster), *check_groups(cloud, cluster, groups)]
     if name:
-        faults += checks.check_name(name, head.metadata.at("name"), cloud, cluster)
+        faults += check_name(name, head.metadata.at("name"), cloud, cluster)
     if whole:
-        faults += checks.check_etcd_placement(cluster, groups)
+        faults += check_etcd_placement(cluster, groups)
     for position, message in faults:
         report.error(position, message)
     ssh_keys = _ssh_keys(cloud, cluster, documents, report)
@@ -109,6 +117,27 @@ def load_spec(
         services=services,
         warnings=[str(warning) for warning in sorted(set(report.warnings))],
     )
+
+
+def _gke_spec(documents: Sequence[Document], report: Report) -> GkeSpec:
+    """The spec of the one `ContainerCluster` among the documents."""
+    head, cluster = next((d, d.spec) for d in documents if isinstance(d.spec, ContainerCluster))
+    pools = [d.spec for d in documents if isinstance(d.spec, ContainerNodePool)]
+    spec = GkeSpec(
+        name=head.metadata.name,
+        cloud="gke",
+        region=region_of(cluster.location or ""),
+        project=cluster.annotations.get(PROJECT, ""),
+        config_base="",
+        cluster=cluster,
+        pools=sorted(pools, key=lambda pool: pool.cloud_name),
+        warnings=[],
+    )
+    check_gke(spec, documents, report)
+    if report.errors:
+        raise SpecError(report.errors)
+    spec.warnings.extend(str(warning) for warning in sorted(set(report.warnings)))
+    return spec
 
 
 def _cloud(nodes: list[Node]) -> str:

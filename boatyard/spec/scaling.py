@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
+from boatyard.spec import aws_values as a
 from boatyard.spec import values as v
 from boatyard.spec.base import Model
 from boatyard.spec.clouds import AWS
@@ -57,7 +58,7 @@ class InstanceRequirements(Model):
 
 
 class MixedInstancesPolicy(Model):
-    instances: list[v.MachineType] = Field(default_factory=list)
+    instances: list[a.MachineType] = Field(default_factory=list)
     instance_requirements: InstanceRequirements | None = None
     on_demand_allocation_strategy: Annotated[str, v.one_of(["prioritized", "lowest-price"])] = ""
     on_demand_base: v.Count = 0

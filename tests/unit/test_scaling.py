@@ -9,10 +9,10 @@ from boatyard.cloudup.compile import compile_spec
 from boatyard.cloudup.terraform.configuration import render
 from boatyard.errors import BoatyardError
 from boatyard.model.kubernetes import host
+from boatyard.spec.defaults import warm_pool_of
 from boatyard.spec.load import load_spec
-from boatyard.spec.scaling_checks import warm_pool_of
 from boatyard.spec.source import Source
-from tests.support.scenarios_groups import SOURCE, TARGETS, spec
+from tests.support.scenarios.groups import SOURCE, TARGETS, spec
 
 
 def load(text):

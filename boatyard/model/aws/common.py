@@ -6,7 +6,7 @@ from boatyard.model.builder import Build
 from boatyard.model.names import dashed, shorten, with_hash
 from boatyard.spec.cluster import BastionLoadBalancer, EtcdCluster, EtcdMember, LoadBalancer
 from boatyard.spec.cluster import Subnet as SubnetSpec
-from boatyard.spec.egress_checks import is_routed
+from boatyard.spec.egress import is_routed
 from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.source import Position
 from boatyard.spec.spec import Spec

@@ -3,7 +3,7 @@
 from boatyard.model.aws import common, ipv6, private_dns
 from boatyard.model.builder import Build
 from boatyard.spec.cluster import PRIVATE_TYPES, Subnet, SubnetType
-from boatyard.spec.egress_checks import is_routed
+from boatyard.spec.egress import is_routed
 from boatyard.spec.group import InstanceGroup
 from boatyard.spec.source import Position
 from boatyard.spec.spec import Spec

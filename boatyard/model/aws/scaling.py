@@ -9,9 +9,9 @@ from boatyard.model.aws.statements import Statement, allow, arn
 from boatyard.model.builder import Build
 from boatyard.model.names import dashed
 from boatyard.node.layout import WARM_POOL_HOOK
+from boatyard.spec.defaults import warm_pool_of
 from boatyard.spec.group import InstanceGroup
 from boatyard.spec.scaling import CpuRange, MemoryRange, MixedInstancesPolicy
-from boatyard.spec.scaling_checks import warm_pool_of
 from boatyard.tasks.aws.autoscaling_group import AutoscalingGroup
 from boatyard.tasks.aws.external_balancer import ExternalLoadBalancer, ExternalTargetGroup
 from boatyard.tasks.aws.launch_template import Disk, LaunchTemplate

@@ -4,12 +4,13 @@ import base64
 import re
 from typing import Any
 
-from boatyard.model.kubernetes import addons_routed, authenticator, containerd
+from boatyard.model.kubernetes import containerd
+from boatyard.model.kubernetes.addons import authenticator, routed
 from boatyard.node.packages import NVIDIA_TOOLKIT
+from boatyard.spec.defaults import warm_pool_of
 from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.group_addons import nvidia
 from boatyard.spec.host import ExecContainer, FileAsset, Hook, unit_name
-from boatyard.spec.scaling_checks import warm_pool_of
 from boatyard.spec.spec import Spec
 
 SYSCTLS = (
@@ -51,7 +52,7 @@ def settings(spec: Spec, group: InstanceGroup) -> dict[str, Any]:
         unit_name(hook.name or f"boatyard-hook-{number}"): hook
         for number, hook in enumerate(filter(applies, cluster.hooks + group.hooks))
     }
-    for files, units in (addons_routed.on_host(spec), authenticator.on_host(spec, group)):
+    for files, units in (routed.on_host(spec), authenticator.on_host(spec, group)):
         assets = {file.destination: file for file in files} | assets
         hooks = {unit_name(unit.name): unit for unit in units} | hooks
     gpu = nvidia(cluster, group)

@@ -1,18 +1,17 @@
-"""Derives the pod and service ranges, and refuses what kubeadm or etcd would refuse at boot."""
+"""What kubeadm or etcd would refuse at boot."""
 
 import re
 from decimal import Decimal
-from ipaddress import IPv4Network, ip_network
+from ipaddress import ip_network
 
 from boatyard.spec.base import Faults
 from boatyard.spec.cluster import Cluster
 from boatyard.spec.component_table import given
 from boatyard.spec.components import etcd_slots
+from boatyard.spec.defaults import WIDEST_SERVICES
 
-_WIDEST_SERVICES = 12
 # By IP version: the widest and narrowest range of services, and the size of a node's range.
-_SIZES = {4: (_WIDEST_SERVICES, 28, 24), 6: (108, 124, 64)}
-_IPV6_PODS, _IPV6_SERVICES = "fd00:10:96::/48", "fd00:5e4f:ce::/108"
+_SIZES = {4: (WIDEST_SERVICES, 28, 24), 6: (108, 124, 64)}
 _MOST_NODE_BITS = 16
 _KUBEADM_CPU = {
     "kube_api_server": "250m",
@@ -22,21 +21,7 @@ _KUBEADM_CPU = {
 _POWERS = {"m": -1, "": 0, "k": 1, "K": 1, "M": 2, "G": 3, "T": 4, "P": 5, "E": 6}
 
 
-def fill_ranges(cluster: Cluster) -> None:
-    """As in kops: pods take the upper half of nonMasqueradeCIDR, services the first eighth."""
-    if cluster.is_ipv6:
-        cluster.pod_cidr = cluster.pod_cidr or _IPV6_PODS
-        cluster.service_cluster_ip_range = cluster.service_cluster_ip_range or _IPV6_SERVICES
-        return
-    whole = IPv4Network(cluster.non_masquerade_cidr)
-    services = min(max(whole.prefixlen + 3, _WIDEST_SERVICES), 32)
-    cluster.pod_cidr = cluster.pod_cidr or str(list(whole.subnets())[-1])
-    cluster.service_cluster_ip_range = (
-        cluster.service_cluster_ip_range or f"{whole.network_address}/{services}"
-    )
-
-
-def check(cluster: Cluster) -> Faults:
+def check_components(cluster: Cluster) -> Faults:
     if cluster.sound("non_masquerade_cidr", "pod_cidr", "service_cluster_ip_range"):
         yield from _ranges(cluster)
     yield from _limits(cluster)

@@ -5,14 +5,9 @@ from ipaddress import IPv4Network
 
 from boatyard.spec.base import Faults
 from boatyard.spec.cluster import Cluster, DnsType, Subnet
-from boatyard.spec.egress import EXTERNAL, AdditionalRoute
+from boatyard.spec.egress import EXTERNAL, AdditionalRoute, is_routed
 from boatyard.spec.group import InstanceGroup
 from boatyard.spec.problems import Report
-
-
-def is_routed(subnet: Subnet) -> bool:
-    """Whether its routes are the cluster's to make."""
-    return not subnet.given("id") and subnet.egress != EXTERNAL
 
 
 def check_egress(cluster: Cluster) -> Faults:

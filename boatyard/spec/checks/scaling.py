@@ -1,24 +1,9 @@
-"""Which warm pool a group has, and what AWS would refuse in a group's way of scaling."""
+"""What AWS would refuse in a group's way of scaling."""
 
 from boatyard.spec.base import Faults
-from boatyard.spec.defaults import architecture
+from boatyard.spec.defaults import architecture, warm_pool_of
 from boatyard.spec.group import InstanceGroup, Role
-from boatyard.spec.scaling import ClusterScaling, MixedInstancesPolicy, WarmPool
-
-
-def warm_pool_of(cluster: ClusterScaling, group: InstanceGroup) -> WarmPool | None:
-    """The group's values, and the cluster's wherever the group's are left out, zero or false."""
-    pool, default = group.warm_pool or cluster.warm_pool, cluster.warm_pool
-    if pool is None or group.role is not Role.NODE or group.manager != "CloudGroup":
-        return None
-    if default:
-        inherited = {
-            name: getattr(default, name)
-            for name, field in WarmPool.model_fields.items()
-            if not pool.given(name) or getattr(pool, name) == field.default == 0
-        }
-        pool = pool.model_copy(update=inherited)
-    return None if pool.max_size == 0 else pool
+from boatyard.spec.scaling import ClusterScaling, MixedInstancesPolicy
 
 
 def check_scaling(cluster: ClusterScaling, group: InstanceGroup) -> Faults:

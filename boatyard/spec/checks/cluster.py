@@ -1,48 +1,24 @@
-"""Checks across fields and documents: what kops or the cloud would refuse later.
-
-They run on a spec that may have other errors, so each skips the values that are not sound.
-"""
+"""The checks of a Cluster and its InstanceGroups that hold on every cloud."""
 
 from collections.abc import Sequence
 from ipaddress import IPv4Network
 from itertools import combinations
 
-from boatyard.spec import gce_checks, range_checks
-from boatyard.spec.addons import check_addons
 from boatyard.spec.base import Faults, Model
-from boatyard.spec.cluster import Cluster, DnsType, LoadBalancerType, Subnet
-from boatyard.spec.egress_checks import check_egress, check_etcd_zones
+from boatyard.spec.checks import aws, gce, ranges
+from boatyard.spec.checks.addons import check_addons
+from boatyard.spec.checks.components import check_components
+from boatyard.spec.checks.egress import check_etcd_zones
+from boatyard.spec.checks.host import check_host
+from boatyard.spec.checks.identity import check_identity
+from boatyard.spec.cluster import Cluster, DnsType, Subnet
 from boatyard.spec.group import InstanceGroup, Role
-from boatyard.spec.host import check_host
-from boatyard.spec.identity import check_identity
 from boatyard.spec.problems import did_you_mean
-from boatyard.spec.scaling_checks import check_scaling
 from boatyard.spec.source import Position
-
-_MOST_TAGS = 50
-# Name, KubernetesCluster, kubernetes.io/cluster/*, the group, its role and its termination tag.
-_FEWEST_OWN_TAGS = 6
-_LONGEST_TAG_KEY = 128
-_CLUSTER_TAG = "kubernetes.io/cluster/"
-_LABEL_TAG = "k8s.io/cluster-autoscaler/node-template/label/"
-# By volume type: the least and most GiB, the most IOPS, and the most IOPS for each GiB.
-_VOLUME_LIMITS = {
-    "standard": (1, 1024, 0, 0),
-    "st1": (125, 16384, 0, 0),
-    "sc1": (125, 16384, 0, 0),
-    "gp2": (1, 16384, 0, 0),
-    "gp3": (1, 65536, 80000, 500),
-    "io1": (4, 16384, 64000, 50),
-    "io2": (4, 65536, 256000, 1000),
-}
 
 
 def check_name(name: str, position: Position, cloud: str, cluster: Cluster) -> Faults:
-    if cloud == "gce":
-        yield from gce_checks.check_name(name, position)
-    elif len(_CLUSTER_TAG + name) > _LONGEST_TAG_KEY:
-        most = _LONGEST_TAG_KEY - len(_CLUSTER_TAG)
-        yield position, f"the name is part of a tag's key; shorten it to {most} characters"
+    yield from (gce if cloud == "gce" else aws).check_name(name, position)
     if "." not in name and _uses_dns(cluster) and not cluster.given("master_public_name"):
         yield (
             position,
@@ -59,7 +35,7 @@ def check_cluster(cloud: str, cluster: Cluster) -> Faults:
     yield from _repeats(cluster.etcd_clusters, "name", "etcd cluster")
     yield from _one_region(cluster)
     yield from _subnets(cluster)
-    yield from range_checks.check_cluster(cloud, cluster)
+    yield from ranges.check_cluster(cloud, cluster)
     yield from _api(cluster)
     if cloud == "gce" and cluster.topology.dns.type is DnsType.PRIVATE:
         yield (
@@ -69,7 +45,8 @@ def check_cluster(cloud: str, cluster: Cluster) -> Faults:
     yield from check_host(cluster)
     yield from check_addons(cluster)
     yield from check_identity(cluster)
-    yield from gce_checks.check_cluster(cluster) if cloud == "gce" else _aws_cluster(cluster)
+    yield from check_components(cluster)
+    yield from (gce if cloud == "gce" else aws).check_cluster(cluster)
     for etcd in cluster.etcd_clusters:
         yield from _repeats(etcd.etcd_members, "name", "etcd member")
         yield from _repeats(etcd.etcd_members, "instance_group", "etcd member's group")
@@ -84,8 +61,7 @@ def check_cluster(cloud: str, cluster: Cluster) -> Faults:
 def check_groups(cloud: str, cluster: Cluster, groups: Sequence[InstanceGroup]) -> Faults:
     subnets = {subnet.name: subnet for subnet in reversed(cluster.subnets)}
     if cloud == "aws":
-        yield from range_checks.check_groups(cluster, groups)
-    if cloud == "aws":
+        yield from ranges.check_groups(cluster, groups)
         yield from check_etcd_zones(cluster, groups)
     for group in groups:
         yield from check_host(group)
@@ -97,17 +73,10 @@ def check_groups(cloud: str, cluster: Cluster, groups: Sequence[InstanceGroup]) 
                 + ("one is a default, so set both" if left_out else "change one of them"),
             )
         yield from _repeats(group.additional_user_data, "name", "user data name")
-        if cloud == "gce":
-            yield from gce_checks.check_group(cluster, group)
-        else:
-            yield from _volume(group, "root_volume_")
-            for volume in group.volumes:
-                yield from _volume(volume, "")
-            yield from _repeats(group.volumes, "device", "device")
-            yield from _repeats(group.volume_mounts, "device", "device")
-            yield from _repeats(group.volume_mounts, "path", "path")
-            yield from check_scaling(cluster, group)
-            yield from _tags(cluster, group)
+        yield from _repeats(group.volumes, "device", "device")
+        yield from _repeats(group.volume_mounts, "device", "device")
+        yield from _repeats(group.volume_mounts, "path", "path")
+        yield from (gce if cloud == "gce" else aws).check_group(cluster, group)
         if cluster.sound("subnets") and None not in subnets:
             yield from _group_subnets(group, subnets)
 
@@ -191,30 +160,6 @@ def _subnets(cluster: Cluster) -> Faults:
             )
 
 
-def _aws_cluster(cluster: Cluster) -> Faults:
-    yield from check_egress(cluster)
-    yield from _open_subnets(cluster)
-    for etcd in cluster.etcd_clusters:
-        for member in etcd.etcd_members:
-            yield from _volume(member, "volume_")
-            if member.kms_key_id and not member.encrypted_volume:
-                yield member.at("kms_key_id"), "kmsKeyId needs encryptedVolume: true"
-
-
-def _open_subnets(cluster: Cluster) -> Faults:
-    balancer = cluster.api.load_balancer
-    if (
-        balancer
-        and balancer.type is LoadBalancerType.PUBLIC
-        and balancer.sound("type")
-        and {subnet.is_private for subnet in cluster.subnets} == {True}
-    ):
-        yield (
-            balancer.at("type"),
-            "a Public load balancer needs a Public or Utility subnet; add one, or use Internal",
-        )
-
-
 def _api(cluster: Cluster) -> Faults:
     no_balancer = not cluster.api.load_balancer and cluster.api.sound("load_balancer")
     if no_balancer and cluster.topology.dns.type is DnsType.NONE:
@@ -243,36 +188,3 @@ def _group_subnets(group: InstanceGroup, subnets: dict[str, Subnet]) -> Faults:
             group.at("subnets"),
             f"group {group.name!r} would span private and public subnets; name only one sort",
         )
-
-
-def _tags(cluster: Cluster, group: InstanceGroup) -> Faults:
-    labels = cluster.cloud_labels.keys() | group.cloud_labels.keys()
-    count = len(labels) + len(group.node_labels) + len(set(group.taints))
-    if count > _MOST_TAGS - _FEWEST_OWN_TAGS:
-        yield (
-            group.at("cloud_labels"),
-            f"group {group.name!r} gets {count} tags from cloudLabels, nodeLabels and taints, "
-            f"and AWS allows {_MOST_TAGS} with boatyard's own; remove some",
-        )
-    for key in group.node_labels:
-        if len(_LABEL_TAG + key) > _LONGEST_TAG_KEY:
-            most = _LONGEST_TAG_KEY - len(_LABEL_TAG)
-            yield (
-                group.at("node_labels", key),
-                f"this label's key is part of a tag's key; shorten it to {most} characters",
-            )
-
-
-def _volume(owner: Model, prefix: str) -> Faults:
-    fields = [f"{prefix}{part}" for part in ("type", "size", "iops", "throughput")]
-    if not owner.sound(*fields):
-        return
-    kind, size, iops, throughput = (getattr(owner, field) for field in fields)
-    least, most, most_iops, iops_per_gib = _VOLUME_LIMITS[kind]
-    most_iops = min(most_iops, max(size * iops_per_gib, 3000 if kind == "gp3" else 0))
-    if not least <= size <= most:
-        yield owner.at(fields[1]), f"a {kind} volume holds {least} to {most} GiB, not {size}"
-    elif iops and iops > most_iops:
-        yield owner.at(fields[2]), f"a {kind} volume of {size} GiB has at most {most_iops} IOPS"
-    elif throughput and throughput > (fastest := min(2000, iops // 4)):
-        yield owner.at(fields[3]), f"a gp3 volume with {iops} IOPS moves at most {fastest} MiB/s"
