@@ -8,8 +8,9 @@
 
 `faults` can be replaced at any time. `cut_after(n, hook)` lets n more writes take effect, calls
 the hook in place of the last one's reply, and forwards nothing more until `reconnect()`.
-`record()` keeps answers, and after `replay()` they are served without the cloud. One proxy can
-stand in front of another. Tests use `tests.support.proxy.proxied`.
+`record()` keeps answers, and after `replay()` they are served without the cloud, each request's
+in their order. Only an IAM policy stays as it was first read. One proxy can stand in front of
+another. Tests use `tests.support.proxy.proxied`.
 """
 
 import http.client

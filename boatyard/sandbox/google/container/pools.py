@@ -2,7 +2,7 @@
 
 import re
 
-from boatyard.sandbox.google.container_versions import IMAGE_TYPES, node_version
+from boatyard.sandbox.google.container.versions import IMAGE_TYPES, node_version
 from boatyard.sandbox.google.core import Json
 from boatyard.sandbox.google.errors import already_exists, invalid, not_found, unimplemented
 

@@ -8,8 +8,8 @@ import ipaddress
 import re
 from typing import Any
 
-from boatyard.sandbox.google import container_pools as pools
-from boatyard.sandbox.google.container_versions import master_version, upgraded_master
+from boatyard.sandbox.google.container import pools
+from boatyard.sandbox.google.container.versions import master_version, upgraded_master
 from boatyard.sandbox.google.core import Json, fingerprint
 from boatyard.sandbox.google.errors import failed_precondition, invalid, unimplemented
 

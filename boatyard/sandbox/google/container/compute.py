@@ -6,8 +6,8 @@ import re
 from email.message import Message
 from ipaddress import IPv4Network
 
-from boatyard.sandbox.google.container_clusters import masked
-from boatyard.sandbox.google.container_pools import region_of
+from boatyard.sandbox.google.container.clusters import masked
+from boatyard.sandbox.google.container.pools import region_of
 from boatyard.sandbox.google.core import HANDLERS, Cloud, Json, Request
 from boatyard.sandbox.google.errors import ApiError, invalid
 

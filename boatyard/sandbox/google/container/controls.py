@@ -1,0 +1,60 @@
+"""What GKE does of its own accord, for a test to set off.
+
+Each takes the cluster's `name`, and its `project` and `location` where the name is not enough.
+
+container/upgrade-master    {"name", "version", "nodes": false}: GKE's own upgrade, to any version.
+container/reorder-networks  {"name"}: reverses the authorized networks.
+container/start-operation   {"name", "requests": 3}: GKE is busy with it for so many requests.
+container/resize-pool       {"name", "pool", "size"}: the autoscaler's doing, in nodes a zone.
+"""
+
+import re
+
+from boatyard.sandbox.google import errors
+from boatyard.sandbox.google.container import compute, pools, versions
+from boatyard.sandbox.google.container.store import Gke
+from boatyard.sandbox.google.core import Cloud, Json, control
+
+
+def _controlled(cloud: Cloud, body: Json) -> tuple[str, Json]:
+    gke = cloud.state(Gke)
+    project, location = body.get("project", "[^/]+"), body.get("location", "[^/]+")
+    pattern = f"projects/{project}/locations/{location}/clusters/{body['name']}"
+    paths = [path for path in gke.clusters if re.fullmatch(pattern, path)]
+    if len(paths) != 1:
+        raise errors.not_found(f"{len(paths)} clusters match {pattern}.")
+    if paths[0] in gke.running:
+        gke.finish(paths[0])
+    return paths[0], gke.find(paths[0])
+
+
+@control("container/upgrade-master")
+def upgrade_master(cloud: Cloud, body: Json) -> None:
+    _, cluster = _controlled(cloud, body)
+    version = body["version"]
+    version = version if "-gke." in version else versions.master_version(version)
+    cluster["currentMasterVersion"] = version
+    for pool in cluster["nodePools"] if body.get("nodes") else ():
+        pool["version"] = version
+
+
+@control("container/reorder-networks")
+def reorder_networks(cloud: Cloud, body: Json) -> None:
+    _, cluster = _controlled(cloud, body)
+    cluster["_endpoints"]["authorizedNetworksConfig"]["cidrBlocks"].reverse()
+
+
+@control("container/start-operation")
+def start_operation(cloud: Cloud, body: Json) -> Json:
+    gke = cloud.state(Gke)
+    path, cluster = _controlled(cloud, body)
+    operation = gke.begin(path, "REPAIR_CLUSTER", cluster)
+    gke.running[path].requests_left = body.get("requests", 3) + 1
+    return operation
+
+
+@control("container/resize-pool")
+def resize_pool(cloud: Cloud, body: Json) -> None:
+    _, cluster = _controlled(cloud, body)
+    pools.set_size(pools.find_pool(cluster, body["pool"]), body["size"])
+    compute.match_managers(cloud, cluster)
