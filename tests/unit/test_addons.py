@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 
 from boatyard.cloudup.compile import compile_spec
 from boatyard.model.kubernetes import addons
-from boatyard.model.kubernetes.addons_common import AMENDS, CONTROL_PLANE
+from boatyard.model.kubernetes.addons.common import AMENDS, CONTROL_PLANE
 from boatyard.spec.load import load_spec
 from boatyard.spec.source import Source
 from boatyard.tasks import values

@@ -10,7 +10,7 @@ from boatyard.model.aws import common, control_plane, iam, ipv6, routing
 from boatyard.model.aws.scaling import equipped, scaled
 from boatyard.model.builder import Build
 from boatyard.model.kubernetes.boot import boot_of
-from boatyard.model.kubernetes.kubeadm_nodes import role_labels
+from boatyard.model.kubernetes.kubeadm.nodes import role_labels
 from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.group_addons import is_karpenters
 from boatyard.spec.problems import Problem, SpecError

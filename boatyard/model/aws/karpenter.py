@@ -4,8 +4,8 @@ from typing import Any
 
 from boatyard.model.aws import common, iam, instances, routing
 from boatyard.model.builder import Build
-from boatyard.model.kubernetes import kubeadm_nodes
-from boatyard.model.kubernetes.addons_common import Object
+from boatyard.model.kubernetes.addons.common import Object
+from boatyard.model.kubernetes.kubeadm import nodes
 from boatyard.node import layout
 from boatyard.spec.defaults import architecture
 from boatyard.spec.group import InstanceGroup
@@ -47,7 +47,7 @@ def _node_class(spec: Spec, group: InstanceGroup, template: LaunchTemplate) -> O
         "deleteOnTermination": True,
     }
     ebs = {key: value for key, value in disk.items() if value not in (None, "")}
-    kubelet = kubeadm_nodes.kubelet(spec, group).file
+    kubelet = nodes.kubelet(spec, group).file
     settings = {
         "amiFamily": "Custom",
         "amiSelectorTerms": [{"id": template.image_id}],
@@ -93,10 +93,10 @@ def _node_pool(spec: Spec, group: InstanceGroup) -> Object:
         "requirements": [
             {"key": key, "operator": "In", "values": each} for key, each in allowed.items() if each
         ],
-        "taints": kubeadm_nodes.taints_of(spec, group),
+        "taints": nodes.taints_of(spec, group),
         "expireAfter": f"{lifetime}s" if lifetime else "Never",
     }
-    labels = kubeadm_nodes.kubelet_labels(spec, group) | group.node_labels
+    labels = nodes.kubelet_labels(spec, group) | group.node_labels
     labels[layout.GROUP_LABEL] = group.name
     settings: dict[str, Any] = {"template": {"metadata": {"labels": labels}, "spec": node}}
     if group.min_size:

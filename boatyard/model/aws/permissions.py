@@ -9,7 +9,8 @@ from boatyard.model.aws import api, common
 from boatyard.model.aws.scaling import warm_pool_hooks
 from boatyard.model.aws.statements import Statement, account, allow, owned
 from boatyard.model.builder import Build
-from boatyard.model.kubernetes import addons, addons_routed, members
+from boatyard.model.kubernetes import addons, members
+from boatyard.model.kubernetes.addons import routed
 from boatyard.node import layout
 from boatyard.spec.group import Role
 from boatyard.tasks import values
@@ -24,7 +25,7 @@ def _of(service: str, actions: str) -> list[str]:
 
 def machine(b: Build) -> Iterator[Statement]:
     yield allow("ec2:DescribeInstances", "ec2:DescribeRegions")
-    yield from addons_routed.node_statements(b.spec)
+    yield from routed.node_statements(b.spec)
 
 
 def bastion(b: Build) -> Iterator[Statement]:

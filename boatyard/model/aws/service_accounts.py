@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from boatyard.model.aws import common, roles
 from boatyard.model.aws.statements import Statement, account, document
 from boatyard.model.builder import Build
-from boatyard.model.kubernetes import addons, addons_roles, issuer, keys, objects
+from boatyard.model.kubernetes import addons, issuer, keys, objects
+from boatyard.model.kubernetes.addons import identities
 from boatyard.spec.cluster import DnsType
 from boatyard.spec.problems import Problem, SpecError
 from boatyard.spec.source import Position
@@ -27,9 +28,9 @@ def service_accounts(b: Build) -> None:
     at = cluster.iam.at("use_service_account_external_permissions")
     taken = set()
     for addon in addons.enabled(spec):
-        if statements := addons_roles.own_statements(addon, spec):
+        if statements := identities.own_statements(addon, spec):
             account(b)  # which its statements and its values may refer to
-            name = addons_roles.known_as(addon)
+            name = identities.known_as(addon)
             _role(b, provider, addon.namespace, name, statements, at, addon.service_account)
             taken.add((addon.namespace, name))
 
@@ -88,7 +89,7 @@ def _provider(b: Build, documents: tuple[str, ...]) -> str:
     provider = IAMOIDCProvider(
         name=spec.name,
         url=issuer.url(spec),
-        client_ids=(addons_roles.AUDIENCE, *settings.additional_audiences),
+        client_ids=(identities.AUDIENCE, *settings.additional_audiences),
         tags=common.tags(spec, spec.name),
         after=documents,
     )
@@ -122,7 +123,7 @@ def _role(
     spelt = namespace.replace("*", "wildcard")
     role = roles.add_role(
         b,
-        addons_roles.role_name(b.spec, namespace, name),
+        identities.role_name(b.spec, namespace, name),
         trust,
         at,
         output=f"{spelt}-{name}".replace(".", "-"),

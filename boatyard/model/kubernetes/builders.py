@@ -1,10 +1,12 @@
 """The builders that every cluster made of instances has."""
 
 from boatyard.model.builder import Builder
-from boatyard.model.kubernetes import addons_builder, keys, kubeadm_nodes
+from boatyard.model.kubernetes import keys
+from boatyard.model.kubernetes.addons.builder import addons
+from boatyard.model.kubernetes.kubeadm import nodes
 
 BUILDERS: list[Builder] = [
-    addons_builder.addons,
+    addons,
     keys.keys,
-    kubeadm_nodes.build_groups,
+    nodes.build_groups,
 ]

@@ -5,15 +5,18 @@ from typing import Any
 
 from boatyard.model.aws.statements import Statement
 from boatyard.model.gce.common import ingress_uid
-from boatyard.model.kubernetes import addons_aws as aws
-from boatyard.model.kubernetes import addons_gce as gce
-from boatyard.model.kubernetes import addons_machines as machines
-from boatyard.model.kubernetes import addons_network as network
-from boatyard.model.kubernetes import addons_optional as optional
-from boatyard.model.kubernetes import addons_roles as roles
-from boatyard.model.kubernetes import addons_routed as routed
-from boatyard.model.kubernetes import authenticator, ingress_nginx
-from boatyard.model.kubernetes.addons_common import SYSTEM, Addon, Chart, Object, Values
+from boatyard.model.kubernetes.addons import (
+    authenticator,
+    aws,
+    gce,
+    identities,
+    ingress_nginx,
+    machines,
+    network,
+    optional,
+    routed,
+)
+from boatyard.model.kubernetes.addons.common import SYSTEM, Addon, Chart, Object, Values
 from boatyard.spec.spec import Spec
 from boatyard.tasks.owner import Owner
 from boatyard.tasks.values import plain, spell
@@ -39,7 +42,7 @@ ADDONS = (
     optional.EXTERNAL_DNS,
     optional.CERT_MANAGER,
     aws.LOAD_BALANCER_CONTROLLER,
-    roles.POD_IDENTITY_WEBHOOK,
+    identities.POD_IDENTITY_WEBHOOK,
 )
 
 
@@ -58,7 +61,7 @@ def objects(spec: Spec, owner: Owner) -> list[Object]:
 def aws_statements(spec: Spec) -> list[Statement]:
     """What the add-ons need of the control plane's role, joined to save its few bytes."""
     joined: dict[str, Statement] = {}
-    roleless = (addon for addon in enabled(spec) if not roles.own_statements(addon, spec))
+    roleless = (addon for addon in enabled(spec) if not identities.own_statements(addon, spec))
     for statement in (each for addon in roleless for need in addon.aws for each in need(spec)):
         same = joined.setdefault(spell({**statement, "Action": None}), statement)
         same["Action"] = sorted({*same["Action"], *statement["Action"]})
@@ -75,7 +78,7 @@ def _objects_of(addon: Addon, spec: Spec) -> Iterator[Object]:
         yield {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": addon.namespace}}
     if addon.chart:
         yield _release(addon, addon.chart, spec)
-    yield from roles.amended(addon, spec, addon.objects(spec))
+    yield from identities.amended(addon, spec, addon.objects(spec))
 
 
 def _release(addon: Addon, chart: Chart, spec: Spec) -> Object:
@@ -89,7 +92,7 @@ def _release(addon: Addon, chart: Chart, spec: Spec) -> Object:
             "repository": chart.repository,
             "chart": chart.name,
             "version": chart.version,
-            "values": _nested(roles.with_role(addon, spec, addon.values(spec) | passed)),
+            "values": _nested(identities.with_role(addon, spec, addon.values(spec) | passed)),
         },
     }
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from boatyard.model.kubernetes.addons_common import SYSTEM, Object
+from boatyard.model.kubernetes.addons.common import SYSTEM, Object
 
 _RBAC = "rbac.authorization.k8s.io"
 

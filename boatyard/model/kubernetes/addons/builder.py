@@ -2,7 +2,7 @@
 
 from boatyard.model.builder import Build
 from boatyard.model.kubernetes.addons import objects
-from boatyard.model.kubernetes.addons_common import Object
+from boatyard.model.kubernetes.addons.common import Object
 from boatyard.model.kubernetes.objects import publish_json
 from boatyard.node import layout
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from boatyard.model.aws import common as aws
 from boatyard.model.gce import common as gce
-from boatyard.model.kubernetes import addons_iam as iam
-from boatyard.model.kubernetes.addons_common import (
+from boatyard.model.kubernetes.addons import iam
+from boatyard.model.kubernetes.addons.common import (
     REQUESTS,
     STOP_FIRST,
     Addon,
@@ -20,7 +20,7 @@ from boatyard.model.kubernetes.addons_common import (
     if_enabled,
     on_control_plane,
 )
-from boatyard.model.kubernetes.addons_gce import SERVICE_AGENT
+from boatyard.model.kubernetes.addons.gce import SERVICE_AGENT
 from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.group_addons import is_karpenters
 from boatyard.spec.spec import Spec

@@ -1,7 +1,7 @@
 """The network plugins. Their agents tolerate every taint by their charts' defaults."""
 
-from boatyard.model.kubernetes import addons_iam as iam
-from boatyard.model.kubernetes.addons_common import (
+from boatyard.model.kubernetes.addons import iam
+from boatyard.model.kubernetes.addons.common import (
     BARE_NODE_TAINTS,
     REQUESTS,
     STOP_FIRST,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from boatyard.model.aws.statements import Statement
-from boatyard.model.kubernetes.addons_common import AMENDS, Addon, Chart, Object, Values, if_enabled
+from boatyard.model.kubernetes.addons.common import AMENDS, Addon, Chart, Object, Values, if_enabled
 from boatyard.model.names import shorten
 from boatyard.spec.spec import Spec
 from boatyard.tasks.aws.iam_role import LONGEST_NAME, IAMRole

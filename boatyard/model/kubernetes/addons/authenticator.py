@@ -4,8 +4,8 @@ import hashlib
 import json
 from typing import Any
 
-from boatyard.model.kubernetes.addons_common import CONTROL_PLANE, Addon, Object
-from boatyard.model.kubernetes.daemons import daemon, rule
+from boatyard.model.kubernetes.addons.common import CONTROL_PLANE, Addon, Object
+from boatyard.model.kubernetes.addons.daemons import daemon, rule
 from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.host import FileAsset, Hook
 from boatyard.spec.spec import Spec

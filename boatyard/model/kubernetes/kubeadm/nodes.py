@@ -5,7 +5,7 @@ from typing import Any
 
 from boatyard.model.builder import Build
 from boatyard.model.kubernetes import host, objects
-from boatyard.model.kubernetes.kubeadm_settings import Settings, settings_of
+from boatyard.model.kubernetes.kubeadm.settings import Settings, settings_of
 from boatyard.node import layout
 from boatyard.spec.component_table import given
 from boatyard.spec.components import Kubelet

@@ -1,8 +1,8 @@
 """The add-ons that only AWS has."""
 
 from boatyard.model.aws import common, termination
-from boatyard.model.kubernetes import addons_iam as iam
-from boatyard.model.kubernetes.addons_common import (
+from boatyard.model.kubernetes.addons import iam
+from boatyard.model.kubernetes.addons.common import (
     BARE_NODE_TAINTS,
     LOCAL_API,
     REQUESTS,

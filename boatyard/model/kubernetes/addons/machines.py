@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from boatyard.model.aws import common
 from boatyard.model.aws.statements import Statement, allow, arn, born_owned, owned
-from boatyard.model.kubernetes.addons_common import (
+from boatyard.model.kubernetes.addons.common import (
     STOP_FIRST,
     Addon,
     Chart,
@@ -14,7 +14,7 @@ from boatyard.model.kubernetes.addons_common import (
     on_control_plane,
     replicas,
 )
-from boatyard.model.kubernetes.addons_iam import actions
+from boatyard.model.kubernetes.addons.iam import actions
 from boatyard.spec.group import Role
 from boatyard.spec.group_addons import GPU_LABEL, is_karpenters, nvidia
 from boatyard.spec.spec import Spec

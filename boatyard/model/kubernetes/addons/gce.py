@@ -5,7 +5,7 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from boatyard.model.gce import common
-from boatyard.model.kubernetes.addons_common import (
+from boatyard.model.kubernetes.addons.common import (
     BARE_NODE_TAINTS,
     LOCAL_API,
     Addon,

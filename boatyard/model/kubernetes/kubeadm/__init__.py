@@ -3,9 +3,10 @@
 import json
 from typing import Any
 
-from boatyard.model.kubernetes import addons, issuer, kubeadm_nodes
-from boatyard.model.kubernetes.authenticator import CERTIFICATE, WEBHOOK
-from boatyard.model.kubernetes.kubeadm_settings import Settings, settings_of
+from boatyard.model.kubernetes import addons, issuer
+from boatyard.model.kubernetes.addons.authenticator import CERTIFICATE, WEBHOOK
+from boatyard.model.kubernetes.kubeadm import nodes
+from boatyard.model.kubernetes.kubeadm.settings import Settings, settings_of
 from boatyard.node.facts import API_PORT, PATCHES
 from boatyard.spec import scheduler
 from boatyard.spec.cluster import EtcdCluster
@@ -34,10 +35,10 @@ def image_repository(spec: Spec) -> str:
 
 def documents(spec: Spec, group: InstanceGroup) -> list[dict[str, Any]]:
     node = {
-        "nodeRegistration": kubeadm_nodes.registration(spec, group),
+        "nodeRegistration": nodes.registration(spec, group),
         "patches": {"directory": PATCHES},
     }
-    kubelet = kubeadm_nodes.kubelet(spec, group).file
+    kubelet = nodes.kubelet(spec, group).file
     if group.role is not Role.CONTROL_PLANE:
         return [_document("JoinConfiguration", discovery={}, **node), kubelet]
     init = _document("InitConfiguration", localAPIEndpoint={"bindPort": API_PORT}, **node)
@@ -71,7 +72,7 @@ def api_server(spec: Spec) -> dict[str, Any]:
     init = _document(
         "InitConfiguration",
         localAPIEndpoint={"bindPort": API_PORT},
-        nodeRegistration={"criSocket": kubeadm_nodes.CONTAINERD},
+        nodeRegistration={"criSocket": nodes.CONTAINERD},
         patches={"directory": PATCHES},
     )
     pod = _pods(spec)["kube-apiserver"]

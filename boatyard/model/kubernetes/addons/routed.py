@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from boatyard.model.aws import common
 from boatyard.model.aws.statements import Statement, allow, arn, born_owned, owned
-from boatyard.model.kubernetes.addons_common import Addon, Chart, Object, Values
-from boatyard.model.kubernetes.addons_iam import actions, cluster_tag
-from boatyard.model.kubernetes.daemons import daemon, rule
+from boatyard.model.kubernetes.addons.common import Addon, Chart, Object, Values
+from boatyard.model.kubernetes.addons.daemons import daemon, rule
+from boatyard.model.kubernetes.addons.iam import actions, cluster_tag
 from boatyard.spec.host import FileAsset, Hook
 from boatyard.spec.spec import Spec
 
