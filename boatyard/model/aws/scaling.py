@@ -13,8 +13,9 @@ from boatyard.spec.defaults import warm_pool_of
 from boatyard.spec.group import InstanceGroup
 from boatyard.spec.scaling import CpuRange, MemoryRange, MixedInstancesPolicy
 from boatyard.tasks.aws.autoscaling_group import AutoscalingGroup
+from boatyard.tasks.aws.block_device import Disk
 from boatyard.tasks.aws.external_balancer import ExternalLoadBalancer, ExternalTargetGroup
-from boatyard.tasks.aws.launch_template import Disk, LaunchTemplate
+from boatyard.tasks.aws.launch_template import LaunchTemplate
 from boatyard.tasks.aws.lifecycle_hook import AutoscalingLifecycleHook
 
 

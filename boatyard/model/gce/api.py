@@ -7,7 +7,7 @@ from boatyard.spec.cluster import DnsType, LoadBalancer, LoadBalancerType
 from boatyard.spec.group import Role
 from boatyard.spec.source import Position
 from boatyard.spec.spec import Spec
-from boatyard.tasks import published
+from boatyard.tasks import api_record
 from boatyard.tasks.gce.backend_service import BackendService, HealthCheck
 from boatyard.tasks.gce.dns import DNSRecord, ManagedZone
 from boatyard.tasks.gce.forwarding_rule import Address, ForwardingRule
@@ -120,6 +120,6 @@ def _record(b: Build, addresses: list[Address] | None) -> None:
         zone=holder.ref(),
         zone_domains=holder.domains,
         addresses=tuple(one.ref("address") for one in addresses) if addresses else None,
-        ttl=published.TTL if addresses else None,
+        ttl=api_record.TTL if addresses else None,
     )
     b.add(record, cluster.at("master_public_name"))

@@ -7,7 +7,8 @@ from boatyard.spec import gke_references as references
 from boatyard.spec.gke import GkeSpec
 from boatyard.spec.gke_models import NodeConfig, Reference
 from boatyard.tasks.gke.base import DEFAULT_POOL
-from boatyard.tasks.gke.cluster import AuthorizedNetwork, ContainerCluster
+from boatyard.tasks.gke.cluster import ContainerCluster
+from boatyard.tasks.gke.listing import AuthorizedNetwork
 from boatyard.tasks.gke.look_ups import Network, SecondaryRange, ServiceAccount, Subnetwork
 from boatyard.tasks.gke.node_pool import ContainerNodePool
 from boatyard.tasks.rules import version_order

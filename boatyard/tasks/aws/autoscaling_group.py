@@ -1,4 +1,3 @@
-import functools
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Annotated, ClassVar, Self
@@ -6,7 +5,7 @@ from typing import Annotated, ClassVar, Self
 from boatyard.clouds.aws import Aws, Json
 from boatyard.clouds.retry import wait_until
 from boatyard.errors import BoatyardError
-from boatyard.tasks.aws import mixed_instances
+from boatyard.tasks.aws import instances, mixed_instances, warm_pool
 from boatyard.tasks.aws.base import (
     NAME_TAG,
     OWNER_TAG,
@@ -31,12 +30,6 @@ from boatyard.tasks.terraform import Block, Resource, data_source
 
 PAGE = 100
 MOST_BALANCERS_A_CALL = 10
-WARM_POOL = {
-    "min_size": "MinSize",
-    "max_group_prepared_capacity": "MaxGroupPreparedCapacity",
-    "pool_state": "PoolState",
-}
-NO_LIMIT = -1
 OWN_CALLS = {
     "tags",
     "metrics",
@@ -47,7 +40,6 @@ OWN_CALLS = {
 }
 """The fields that UpdateAutoScalingGroup does not set."""
 GRANULARITY = "1Minute"
-NOT_TERMINATED = ["pending", "running", "shutting-down", "stopping", "stopped"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,11 +123,11 @@ class AutoscalingGroup(TaggedTask):
             suspended_processes=tuple(p["ProcessName"] for p in item.get("SuspendedProcesses", ())),
             protects_instances=item.get("NewInstancesProtectedFromScaleIn", False),
             capacity_rebalance=item.get("CapacityRebalance", False),
-            warm_pool=_read_warm_pool(item.get("WarmPoolConfiguration", {})),
+            warm_pool=warm_pool.read(item.get("WarmPoolConfiguration", {})),
             **mixed_instances.read(item),
         )
-        instances = len(item.get("Instances", ()))
-        return Found(task, task.name, task.tags.get(OWNER_TAG), task.known(), instances)
+        size = len(item.get("Instances", ()))
+        return Found(task, task.name, task.tags.get(OWNER_TAG), task.known(), instances=size)
 
     def create(self, aws: Aws, hooks: Sequence[Json] = ()) -> Attributes:
         aws.autoscaling.create_auto_scaling_group(
@@ -148,7 +140,7 @@ class AutoscalingGroup(TaggedTask):
         self._set_suspended(aws, ())
         self._set_metrics(aws, ())
         if self.warm_pool:
-            self._put_warm_pool(aws)
+            warm_pool.put(aws, self.name, self.warm_pool)
         return self.known()
 
     def update(self, aws: Aws, found: Found[Self], changed: Set[str]) -> None:
@@ -167,7 +159,7 @@ class AutoscalingGroup(TaggedTask):
             aws.autoscaling.update_auto_scaling_group(**self._settings())
         if "warm_pool" in changed and self.warm_pool:
             self._wait_for_pool_to_go(aws)
-            self._put_warm_pool(aws)
+            warm_pool.put(aws, self.name, self.warm_pool)
         self._set_metrics(aws, found.task.metrics)
         self._set_balancers(aws, found.task)
 
@@ -232,11 +224,6 @@ class AutoscalingGroup(TaggedTask):
             if names:
                 call(AutoScalingGroupName=self.name, ScalingProcesses=sorted(names))
 
-    def _put_warm_pool(self, aws: Aws) -> None:
-        pool = {"max_group_prepared_capacity": NO_LIMIT, **self.warm_pool}
-        settings = {WARM_POOL[name]: value for name, value in pool.items()}
-        aws.autoscaling.put_warm_pool(AutoScalingGroupName=self.name, **settings)
-
     def _wait_for_pool_to_go(self, aws: Aws) -> None:
         wait_until(
             f"the warm pool of {self.name} to be deleted",
@@ -254,38 +241,13 @@ class AutoscalingGroup(TaggedTask):
         return self.min_size
 
     def fleet(self, aws: Aws) -> Fleet:
-        @functools.cache
-        def version(**used: str) -> tuple[LaunchTemplate | None, Json | None]:
-            return LaunchTemplate.at_version(aws, used) or (None, None)
-
-        item = self._item(aws)
-        wanted, wanted_data = version(**template_of(item))
-        machines = []
-        for instance in item.get("Instances", ()):
-            template, data = version(**instance.get("LaunchTemplate", {}))
-            machine = Machine(
-                id=instance["InstanceId"],
-                provider_id=f"aws:///{instance['AvailabilityZone']}/{instance['InstanceId']}",
-                state=_state(instance),
-                # By content, since a change that is taken back makes a third version.
-                is_current=data == wanted_data,
-                template=template,
-                caveat="" if template else "its launch template version is gone",
-            )
-            machines.append(machine)
-        return Fleet(
-            size=item["DesiredCapacity"],
-            limit=item["MaxSize"],
-            template=wanted,
-            machines=tuple(machines),
-        )
+        return instances.fleet_of(aws, self._item(aws))
 
     def replace(self, aws: Aws, machine: Machine, *, shrink: bool) -> None:
         def has_left() -> bool:
-            instances = self._item(aws).get("Instances", ())
-            return all(
-                _state(i) is State.LEAVING for i in instances if i["InstanceId"] == machine.id
-            )
+            members = self._item(aws).get("Instances", ())
+            listed = (one for one in members if one["InstanceId"] == machine.id)
+            return all(instances.state_of(one) is State.LEAVING for one in listed)
 
         aws.autoscaling.terminate_instance_in_auto_scaling_group(
             InstanceId=machine.id, ShouldDecrementDesiredCapacity=shrink
@@ -337,21 +299,6 @@ class AutoscalingGroup(TaggedTask):
         return data_source("aws_autoscaling_group", self.name, {"name": self.name})
 
 
-def _read_warm_pool(pool: Json) -> Settings:
-    """Only a pool that is being deleted has a status."""
-    if not pool or pool.get("Status"):
-        return {}
-    has = {"MinSize": 0, **pool}
-    return {name: has[key] for name, key in WARM_POOL.items() if has.get(key, NO_LIMIT) != NO_LIMIT}
-
-
-def _state(instance: Json) -> State:
-    state = instance["LifecycleState"]
-    if state.startswith(("Terminat", "Detach", "EnteringStandby", "Standby")):
-        return State.LEAVING
-    return State.RUNNING if state == "InService" else State.PENDING
-
-
 def _inherited(tag_key: str) -> bool:
     """Instances get every tag of their group but the owner's mark."""
     return tag_key != OWNER_TAG and not tag_key.startswith(NAME_TAG.format(cluster=""))
@@ -366,14 +313,10 @@ def _groups(aws: Aws, **search: object) -> dict[str, Json]:
 
 def _wait_until_gone(aws: Aws, name: str) -> None:
     """A forced delete can end before the instances do, and they hold on to the network."""
-    its_instances = [
-        {"Name": "tag:aws:autoscaling:groupName", "Values": [name]},
-        {"Name": "instance-state-name", "Values": NOT_TERMINATED},
-    ]
     wait_until(
         f"the group {name} to be deleted", lambda: not _groups(aws, AutoScalingGroupNames=[name])
     )
     wait_until(
         f"the instances of {name} to terminate",
-        lambda: not any(aws.ec2.all("describe_instances", "Reservations", Filters=its_instances)),
+        lambda: not instances.alive(aws, instances.GROUP_FILTER, name),
     )

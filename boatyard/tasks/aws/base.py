@@ -40,6 +40,10 @@ def tag_map(tags: Iterable[Json] | None) -> dict[str, str]:
     return {tag["Key"]: tag.get("Value", "") for tag in tags or ()}
 
 
+def given(**values: Any) -> Json:
+    return {name: value for name, value in values.items() if value is not None}
+
+
 def batches(items: Sequence[Any], size: int) -> list[list[Any]]:
     return [list(items[start : start + size]) for start in range(0, len(items), size)]
 

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from boatyard.clouds.aws import Aws, Json
 from boatyard.errors import BoatyardError
-from boatyard.tasks import published
+from boatyard.tasks import api_record
 from boatyard.tasks.aws.autoscaling_group import AutoscalingGroup
 from boatyard.tasks.aws.load_balancer import NetworkLoadBalancer
 from boatyard.tasks.aws.network_interface import NetworkInterface
@@ -120,7 +120,7 @@ class DNSName(Task):
         for records in scope.each(read, sorted({key[:2] for key in sought})):
             for zone, record in records:
                 if (name := _name(record)) in kept_by_nodes:
-                    published.check_is_free(scope, cls, name, _values(record), NetworkInterface)
+                    api_record.check_is_free(scope, cls, name, _values(record), NetworkInterface)
                 yield cls._found(zone, record)
 
     @classmethod
@@ -163,7 +163,7 @@ class DNSName(Task):
 
     def _record(self) -> Json:
         if self.target is None:
-            values = {"TTL": published.TTL, "ResourceRecords": [{"Value": published.PLACEHOLDER}]}
+            values = {"TTL": api_record.TTL, "ResourceRecords": [{"Value": api_record.PLACEHOLDER}]}
             return {"Name": self.name, "Type": self.type, **values}
         alias = {
             "DNSName": self.target,
@@ -176,7 +176,9 @@ class DNSName(Task):
         body: Json = {"zone_id": self.zone, "name": self.name, "type": self.type}
         if self.target is None:
             left_to_nodes = Block(ignore_changes=[Expression("records")])
-            body.update(ttl=published.TTL, records=[published.PLACEHOLDER], lifecycle=left_to_nodes)
+            body.update(
+                ttl=api_record.TTL, records=[api_record.PLACEHOLDER], lifecycle=left_to_nodes
+            )
         else:
             body["alias"] = Block(
                 name=self.target,

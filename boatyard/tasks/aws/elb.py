@@ -1,17 +1,17 @@
 """What load balancers and target groups have in common: finding them, tags and attributes."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 from boatyard.clouds.aws import Aws, Json
 from boatyard.clouds.reads import both
 from boatyard.tasks.aws.base import TaggedTask, Tags, batches, cluster_filter, tag_list, tag_map
+from boatyard.tasks.aws.named import HASH_LENGTH
 from boatyard.tasks.task import Found, Scope
 
 PAGE_SIZE = 400
 MOST_TAG_ARNS = 20
 LONGEST_NAME = 32
-HASH_LENGTH = len("-5905t8")
 
 
 def of_cluster(
@@ -36,7 +36,7 @@ def of_cluster(
         if (name := item[f"{noun}Name"]) in wanted or _could_be_of(scope.owner.cluster, name)
     }
     named = [arn for arn, item in likely.items() if item[f"{noun}Name"] in wanted]
-    tags, replies = both(lambda: dict(tags_of(aws, scope, list(likely))), lambda: attributes(named))
+    tags, replies = both(lambda: tags_of(aws, scope, list(likely)), lambda: attributes(named))
     cluster_keys = set(cluster_filter(scope.owner)["Values"])
     replies |= attributes(
         arn for arn in tags if arn not in named and not cluster_keys.isdisjoint(tags[arn])
@@ -50,15 +50,24 @@ def _could_be_of(cluster: str, name: str) -> bool:
     return name[:-HASH_LENGTH] == whole[: LONGEST_NAME - HASH_LENGTH]
 
 
-def tags_of(aws: Aws, scope: Scope, arns: list[str]) -> Iterator[tuple[str, Tags]]:
-    def fetch(batch: list[str]) -> list[Json]:
-        return list(aws.elbv2.describe_tags(ResourceArns=batch)["TagDescriptions"])
+def tags_of(aws: Aws, scope: Scope, arns: list[str]) -> dict[str, Tags]:
+    return _tags(scope, arns, "ResourceArn", aws.elbv2.describe_tags)
 
-    found = [one for reply in scope.each(fetch, batches(arns, MOST_TAG_ARNS)) for one in reply]
+
+def classic_tags_of(aws: Aws, scope: Scope, names: list[str]) -> dict[str, Tags]:
+    return _tags(scope, names, "LoadBalancerName", aws.elb.describe_tags)
+
+
+def _tags(scope: Scope, ids: list[str], by: str, describe: Callable[..., Json]) -> dict[str, Tags]:
+    def fetch(batch: list[str]) -> list[Json]:
+        return list(describe(**{f"{by}s": batch})["TagDescriptions"])
+
+    found: dict[str, Tags] = {}
     # One resource that has just gone fails its whole batch, so those are asked for one by one.
-    left = sorted(set(arns) - {one["ResourceArn"] for one in found})
-    found += [one for reply in scope.each(fetch, batches(left, 1)) for one in reply]
-    return ((one["ResourceArn"], tag_map(one.get("Tags"))) for one in found)
+    for size in (MOST_TAG_ARNS, 1):
+        for reply in scope.each(fetch, batches([one for one in ids if one not in found], size)):
+            found |= {one[by]: tag_map(one.get("Tags")) for one in reply}
+    return found
 
 
 def update_tags(aws: Aws, task: TaggedTask, found: Found[Any]) -> None:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, ClassVar, Self
 
-from boatyard.clouds.aws import Aws, Json
+from boatyard.clouds.aws import Aws
 from boatyard.clouds.retry import wait_until
 from boatyard.tasks.aws.autoscaling_group import AutoscalingGroup
+from boatyard.tasks.aws.instances import alive
 from boatyard.tasks.aws.internet_gateway import InternetGateway
 from boatyard.tasks.aws.launch_template import LaunchTemplate
 from boatyard.tasks.aws.security_group import SecurityGroup
@@ -18,7 +19,6 @@ from boatyard.tasks.task import Found, Scope, Task
 
 LAUNCHED_FOR = "boatyard.io/launched-for"
 """It holds the owner's id. With the mark itself, an update would prune Karpenter's templates."""
-_ALIVE = ["pending", "running", "shutting-down", "stopping", "stopped"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,14 +41,15 @@ class KarpenterInstance(_Launched):
 
     @classmethod
     def discover(cls, aws: Aws, scope: Scope) -> Iterator[Found[Self]]:
-        for identity in _alive(aws, _launched_for(scope)):
+        for identity in alive(aws, f"tag:{LAUNCHED_FOR}", scope.owner.id):
             yield Found(cls(name=identity), identity, scope.owner.id)
 
     @classmethod
     def delete(cls, aws: Aws, found: Found[Self]) -> None:
         aws.ec2.terminate_instances(InstanceIds=[found.id])
-        itself = {"Name": "instance-id", "Values": [found.id]}
-        wait_until(f"instance {found.id} to terminate", lambda: not _alive(aws, itself))
+        wait_until(
+            f"instance {found.id} to terminate", lambda: not alive(aws, "instance-id", found.id)
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,21 +61,10 @@ class KarpenterLaunchTemplate(_Launched):
 
     @classmethod
     def discover(cls, aws: Aws, scope: Scope) -> Iterator[Found[Self]]:
-        listing = "describe_launch_templates", "LaunchTemplates"
-        for item in aws.ec2.all(*listing, Filters=[_launched_for(scope)]):
+        for item in LaunchTemplate.matching(aws, f"tag:{LAUNCHED_FOR}", [scope.owner.id]):
             task = cls(name=item["LaunchTemplateName"])
             yield Found(task, item["LaunchTemplateId"], scope.owner.id)
 
     @classmethod
     def delete(cls, aws: Aws, found: Found[Self]) -> None:
         aws.ec2.delete_launch_template(LaunchTemplateId=found.id)
-
-
-def _launched_for(scope: Scope) -> Json:
-    return {"Name": f"tag:{LAUNCHED_FOR}", "Values": [scope.owner.id]}
-
-
-def _alive(aws: Aws, chosen: Json) -> list[str]:
-    filters = [chosen, {"Name": "instance-state-name", "Values": _ALIVE}]
-    reservations = aws.ec2.all("describe_instances", "Reservations", Filters=filters)
-    return [one["InstanceId"] for each in reservations for one in each["Instances"]]

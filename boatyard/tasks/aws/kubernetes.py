@@ -13,7 +13,8 @@ from boatyard.clouds.retry import wait_until
 from boatyard.tasks.aws.autoscaling_group import AutoscalingGroup
 from boatyard.tasks.aws.base import MOST_FILTER_VALUES, OWNER_TAG, Tags, batches, tag_map
 from boatyard.tasks.aws.ebs_volume import EBSVolume
-from boatyard.tasks.aws.elb import MOST_TAG_ARNS, PAGE_SIZE, tags_of
+from boatyard.tasks.aws.elb import PAGE_SIZE, classic_tags_of, tags_of
+from boatyard.tasks.aws.instances import GROUP_FILTER
 from boatyard.tasks.aws.internet_gateway import InternetGateway
 from boatyard.tasks.aws.karpenter import KarpenterInstance
 from boatyard.tasks.aws.launch_template import LaunchTemplate
@@ -60,7 +61,7 @@ class KubernetesClassicLoadBalancer(_LeftBehind):
             "describe_load_balancers", "LoadBalancerDescriptions", PageSize=PAGE_SIZE
         )
         items = {item["LoadBalancerName"]: item for item in listing}
-        for name, tags in _classic_tags(aws, scope, list(items)).items():
+        for name, tags in classic_tags_of(aws, scope, list(items)).items():
             if _is_for_a_service(scope, tags):
                 item = items[name]
                 task = cls(name=name, security_groups=item.get("SecurityGroups", []))
@@ -246,19 +247,7 @@ def _for_services(aws: Aws, scope: Scope, method: str, noun: str) -> list[tuple[
     listing = aws.elbv2.all(method, f"{noun}s", PageSize=PAGE_SIZE)
     items = {item[f"{noun}Arn"]: item for item in listing}
     tagged = tags_of(aws, scope, list(items))
-    return [(arn, items[arn]) for arn, tags in tagged if _is_for_a_service(scope, tags)]
-
-
-def _classic_tags(aws: Aws, scope: Scope, names: list[str]) -> dict[str, Tags]:
-    def fetch(batch: list[str]) -> list[Json]:
-        return list(aws.elb.describe_tags(LoadBalancerNames=batch)["TagDescriptions"])
-
-    found: dict[str, Tags] = {}
-    # One that has just gone fails its whole batch, so those are asked for one by one.
-    for size in (MOST_TAG_ARNS, 1):
-        for reply in scope.each(fetch, batches([n for n in names if n not in found], size)):
-            found |= {one["LoadBalancerName"]: tag_map(one.get("Tags")) for one in reply}
-    return found
+    return [(arn, items[arn]) for arn, tags in tagged.items() if _is_for_a_service(scope, tags)]
 
 
 def _admitted_groups(scope: Scope) -> set[str]:
@@ -275,7 +264,7 @@ def _our_instances(aws: Aws, scope: Scope) -> set[str]:
         for reservation in aws.ec2.all(
             "describe_instances",
             "Reservations",
-            Filters=[{"Name": "tag:aws:autoscaling:groupName", "Values": batch}],
+            Filters=[{"Name": GROUP_FILTER, "Values": batch}],
         )
         for instance in reservation["Instances"]
     }

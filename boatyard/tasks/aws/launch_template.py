@@ -1,6 +1,5 @@
 import base64
 import gzip
-import re
 import zlib
 from collections.abc import Iterator, Set
 from contextlib import suppress
@@ -9,72 +8,18 @@ from typing import Annotated, Any, Self
 
 from boatyard.clouds.aws import Aws, Json
 from boatyard.clouds.errors import NotFound
-from boatyard.tasks.aws.base import OWNER_TAG, Ec2Task, Tags, tag_list, tag_map
+from boatyard.tasks.aws.base import OWNER_TAG, Ec2Task, Tags, given, tag_list, tag_map
+from boatyard.tasks.aws.block_device import Disk
 from boatyard.tasks.aws.iam_instance_profile import IAMInstanceProfile
 from boatyard.tasks.aws.security_group import SecurityGroup
 from boatyard.tasks.aws.ssh_key import SSHKey
+from boatyard.tasks.aws.template_versions import RECORD, last_record, versions
 from boatyard.tasks.lifecycle import Phase
 from boatyard.tasks.rules import SET, PinnedBy, RefTo
 from boatyard.tasks.task import Attributes, Found, Scope
 from boatyard.tasks.terraform import Block, Call, File, Resource
 
-# A version's description records what the image's name stood for when the version was made.
-# It stands on users' templates, so its form can never change.
-RECORD = "{image_id} on {root_device} from {image_name}"
-RECORD_PATTERN = re.compile(r"(?P<image_id>ami-\S+) on (?P<root_device>\S+) from (?P<name>.+)")
-
 ROOT_SETTINGS = ("size", "type", "iops", "throughput", "encrypted", "key", "deleted_on_termination")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Disk:
-    """An EBS volume that is made with the instance. 0 and "" are settings that it lacks."""
-
-    device: str
-    size: int
-    type: str
-    iops: int
-    throughput: int
-    encrypted: bool
-    key: str
-    deleted_on_termination: bool
-
-    @classmethod
-    def read(cls, device: str, ebs: Json) -> Self:
-        return cls(
-            device=device,
-            size=ebs.get("VolumeSize", 0),
-            type=ebs.get("VolumeType", ""),
-            iops=ebs.get("Iops", 0),
-            throughput=ebs.get("Throughput", 0),
-            encrypted=ebs.get("Encrypted", False),
-            key=ebs.get("KmsKeyId", ""),
-            deleted_on_termination=ebs.get("DeleteOnTermination", False),
-        )
-
-    def mapping(self) -> Json:
-        ebs = _given(
-            VolumeSize=self.size,
-            VolumeType=self.type,
-            Iops=self.iops or None,
-            Throughput=self.throughput or None,
-            Encrypted=self.encrypted,
-            KmsKeyId=self.key or None,
-            DeleteOnTermination=self.deleted_on_termination,
-        )
-        return {"DeviceName": self.device, "Ebs": ebs}
-
-    def block(self) -> Block:
-        ebs = Block(
-            volume_size=self.size,
-            volume_type=self.type,
-            iops=self.iops or None,
-            throughput=self.throughput or None,
-            encrypted=self.encrypted,
-            kms_key_id=self.key or None,
-            delete_on_termination=self.deleted_on_termination,
-        )
-        return Block(device_name=self.device, ebs=ebs)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +27,7 @@ class LaunchTemplate(Ec2Task):
     """What a group's new instances are made from. Its latest version is the one that counts."""
 
     phase = Phase.CLUSTER
+    unseen_by_machines = ("tags", "user_data_compressed")
     resource_type = "launch-template"
     listing = ("describe_launch_templates", "LaunchTemplates")
     id_field, name_field = "LaunchTemplateId", "LaunchTemplateName"
@@ -129,7 +75,7 @@ class LaunchTemplate(Ec2Task):
     def discover(cls, aws: Aws, scope: Scope) -> Iterator[Found[Self]]:
         listed = {item[cls.id_field]: item for _, item, _ in cls.listed(aws, scope)}
         # With no template named, one listing has the latest version of them all.
-        for version in _versions(aws, Versions=["$Latest"]) if listed else ():
+        for version in versions(aws, Versions=["$Latest"]) if listed else ():
             if item := listed.get(version[cls.id_field]):
                 tags = tag_map(item.get("Tags"))
                 fields = cls.read(aws, {**item, **version})
@@ -143,7 +89,7 @@ class LaunchTemplate(Ec2Task):
             return None
         search = {"LaunchTemplateId": used["LaunchTemplateId"], "Versions": [used["Version"]]}
         try:
-            item = next(_versions(aws, **search), None)
+            item = next(versions(aws, **search), None)
         except NotFound:
             return None
         if item is None:
@@ -157,7 +103,7 @@ class LaunchTemplate(Ec2Task):
         image_id = data.get("ImageId", "")
         disks = {m["DeviceName"]: m.get("Ebs", {}) for m in data.get("BlockDeviceMappings", ())}
         image_name, root_device = image_id, next(iter(disks), "")
-        if (record := _last_record(aws, item)) and record["image_id"] == image_id:
+        if (record := last_record(aws, item)) and record["image_id"] == image_id:
             image_name, root_device = record["name"], record["root_device"]
         root = Disk.read(root_device, disks.pop(root_device, {}))
         market = data.get("InstanceMarketOptions", {})
@@ -240,7 +186,7 @@ class LaunchTemplate(Ec2Task):
             "DeleteOnTermination": True,
             "Groups": list(self.security_groups),
         }
-        return _given(
+        return given(
             ImageId=self.image_id,
             InstanceType=self.instance_type,
             BlockDeviceMappings=[disk.mapping() for disk in self._disks()],
@@ -312,28 +258,7 @@ class LaunchTemplate(Ec2Task):
         )
 
 
-def _given(**values: Any) -> Json:
-    return {name: value for name, value in values.items() if value is not None}
-
-
 def _decompressed(user_data: bytes) -> bytes:
     with suppress(gzip.BadGzipFile, EOFError, zlib.error):
         return gzip.decompress(user_data)
     return user_data
-
-
-def _versions(aws: Aws, **search: Any) -> Iterator[Json]:
-    return aws.ec2.all("describe_launch_template_versions", "LaunchTemplateVersions", **search)
-
-
-def _last_record(aws: Aws, latest: Json) -> re.Match[str] | None:
-    """A version that someone else made has no record, and may well have kept our image."""
-
-    def record(version: Json) -> re.Match[str] | None:
-        return RECORD_PATTERN.fullmatch(version.get("VersionDescription", ""))
-
-    if record(latest) or OWNER_TAG not in tag_map(latest.get("Tags")):
-        return record(latest)
-    history = _versions(aws, LaunchTemplateId=latest["LaunchTemplateId"])
-    newest_first = sorted(history, key=lambda version: -version["VersionNumber"])
-    return next(filter(None, map(record, newest_first)), None)

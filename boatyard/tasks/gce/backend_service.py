@@ -5,15 +5,12 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 from boatyard.clouds.google import Google, Json
-from boatyard.tasks.gce.base import LINK, ComputeTask, attribute_of, until_fresh
-from boatyard.tasks.gce.instance_group_manager import InstanceGroupManager
+from boatyard.tasks.gce.base import LINK, ComputeTask
+from boatyard.tasks.gce.instance_group_manager import InstanceGroupManager, group_of, manager_of
 from boatyard.tasks.lifecycle import Phase
 from boatyard.tasks.rules import IMMUTABLE, SET, RefTo
 from boatyard.tasks.task import Found
 from boatyard.tasks.terraform import Block, Resource
-
-# A manager and its group have one name, in these two collections.
-MANAGERS, GROUPS = "/instanceGroupManagers/", "/instanceGroups/"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,13 +63,13 @@ class BackendService(ComputeTask):
         groups = [backend["group"] for backend in item.get("backends", ())]
         return {
             "health_checks": item.get("healthChecks", ()),
-            "managers": [group.replace(GROUPS, MANAGERS) for group in groups],
+            "managers": [manager_of(group) for group in groups],
             "protocol": item.get("protocol", ""),
             "scheme": item.get("loadBalancingScheme", ""),
         }
 
     def body(self) -> Json:
-        groups = [manager.replace(MANAGERS, GROUPS) for manager in self.managers]
+        groups = map(group_of, self.managers)
         return {
             "healthChecks": self.health_checks,
             "backends": [{"group": group, "balancingMode": "CONNECTION"} for group in groups],
@@ -81,14 +78,10 @@ class BackendService(ComputeTask):
         }
 
     def update(self, google: Google, found: Found[Self], changed: Set[str]) -> None:
-        def patch() -> None:
-            fingerprint = self.call(google, "get")["fingerprint"]
-            self.call(google, "patch", body={**self.body(), "fingerprint": fingerprint})
-
-        until_fresh(patch)
+        self.rewrite(google, "patch", self.body())
 
     def terraform(self) -> Resource:
-        groups = attribute_of(self.managers, "instance_group")
+        groups = map(group_of, self.managers)
         return self.resource(
             health_checks=self.health_checks,
             backend=[Block(group=group, balancing_mode="CONNECTION") for group in groups],

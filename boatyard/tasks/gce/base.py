@@ -176,6 +176,15 @@ class ComputeTask(Task):
         named = {_singular(self.path): last_part(self.known()["id"])}
         return google.compute.call(f"{self.collection}.{verb}", **self.where, **named, **arguments)
 
+    def rewrite(self, google: Google, verb: str, body: Json) -> None:
+        """`patch` or `update`, with the fingerprint that both need."""
+
+        def read_and_write() -> None:
+            fingerprint = self.call(google, "get").get("fingerprint")
+            self.call(google, verb, body={**body, "fingerprint": fingerprint})
+
+        until_fresh(read_and_write)
+
     def create(self, google: Google) -> Attributes:
         name = last_part(self.known()["id"])
         body = {"name": name, "description": self.description, **self.body()}
@@ -196,6 +205,31 @@ class ComputeTask(Task):
 
     def hint_if_missing(self) -> str:
         return f"Check that {self.known()['id']} exists." if self.shared else ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class IngressTask(ComputeTask):
+    """A part of an HTTP load balancer. Its name ends in `--UID`."""
+
+    @classmethod
+    def discover(cls, google: Google, scope: Scope) -> Iterator[Found[Self]]:
+        """What is ours under any UID, and what is anyone's under the UID that we want."""
+        uids = {_uid_in(task.name) for task in scope.wanted(cls)}
+        for item in cls.listed(google, scope):
+            is_ours = owner_in(item.get("description")) == scope.owner.id
+            if (is_ours or _uid_in(item["name"]) in uids) and (found := cls.found(item)):
+                yield found
+
+    def problem_if_foreign(self) -> str:
+        return (
+            f"So the ingress UID {_uid_in(self.name)!r} is in use: "
+            "set the annotation boatyard.io/ingress-uid to another."
+        )
+
+
+def _uid_in(name: str) -> str | None:
+    _, separator, uid = name.rpartition("--")
+    return uid if separator else None
 
 
 @reads.shared

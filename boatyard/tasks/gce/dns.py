@@ -7,7 +7,7 @@ from typing import Annotated, Self
 from boatyard.clouds.errors import NotFound
 from boatyard.clouds.google import Google, Json
 from boatyard.errors import BoatyardError
-from boatyard.tasks import published
+from boatyard.tasks import api_record
 from boatyard.tasks.gce.base import attribute_of
 from boatyard.tasks.gce.forwarding_rule import Address
 from boatyard.tasks.gce.instance_group_manager import InstanceGroupManager
@@ -84,7 +84,7 @@ class DNSRecord(Task):
     name: Annotated[str, KEY, DNS_NAME]
     zone: Annotated[str, KEY, RefTo(ManagedZone)]
     addresses: Annotated[tuple[str, ...] | None, SET]
-    ttl: int | None = published.TTL
+    ttl: int | None = api_record.TTL
     zone_domains: Annotated[tuple[str, ...], UNCOMPARED] = ()
     """The zone's `domains`. Terraform can only list zones, so the record does the choosing."""
 
@@ -113,7 +113,9 @@ class DNSRecord(Task):
         records: list[Found[Self]] = scope.each(read, sorted(places))
         for found in records:
             if (name := found.task.name) in kept_by_nodes:
-                published.check_is_free(scope, cls, name, found.task.addresses or (), MemberAddress)
+                api_record.check_is_free(
+                    scope, cls, name, found.task.addresses or (), MemberAddress
+                )
             yield found
 
     @property
@@ -139,7 +141,7 @@ class DNSRecord(Task):
             found.task._change(google, deletions=[current])
 
     def _record(self) -> Json:
-        addresses, ttl = self.addresses or (published.PLACEHOLDER,), self.ttl or published.TTL
+        addresses, ttl = self.addresses or (api_record.PLACEHOLDER,), self.ttl or api_record.TTL
         return {"name": f"{self.name}.", "type": "A", "ttl": ttl, "rrdatas": addresses}
 
     def _change(self, google: Google, **change: list[Json]) -> None:

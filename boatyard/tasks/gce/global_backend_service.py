@@ -3,11 +3,10 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 from boatyard.clouds.google import Google, Json
-from boatyard.tasks.gce.base import LINK
+from boatyard.tasks.gce.base import LINK, IngressTask
 from boatyard.tasks.gce.global_health_check import GlobalHealthCheck
-from boatyard.tasks.gce.ingress.base import IngressTask
-from boatyard.tasks.gce.instance_group_manager import InstanceGroupManager
-from boatyard.tasks.gce.named_port import NamedPort, group_of, manager_of
+from boatyard.tasks.gce.instance_group_manager import InstanceGroupManager, group_of, manager_of
+from boatyard.tasks.gce.named_port import NamedPort
 from boatyard.tasks.gce.probe_firewall_rule import ProbeFirewallRule
 from boatyard.tasks.lifecycle import Phase
 from boatyard.tasks.rules import SET, RefTo

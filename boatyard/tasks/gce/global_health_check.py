@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from boatyard.clouds.google import Google, Json
-from boatyard.tasks.gce.ingress.base import IngressTask
+from boatyard.tasks.gce.base import IngressTask
 from boatyard.tasks.lifecycle import Phase
 from boatyard.tasks.task import Found
 from boatyard.tasks.terraform import Block, Resource

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Self
 
 from boatyard.clouds.google import Google, Json
+from boatyard.tasks import values
 from boatyard.tasks.fleet import Fleet, Machine, State
-from boatyard.tasks.gce.base import LINK, ComputeTask, last_part, relative
+from boatyard.tasks.gce.base import LINK, ComputeTask, attribute_of, last_part, relative
 from boatyard.tasks.gce.disk import Disk
 from boatyard.tasks.gce.instance_template import InstanceTemplate
 from boatyard.tasks.gce.target_pool import TargetPool
@@ -157,6 +158,17 @@ class InstanceGroupManager(ComputeTask):
             ),
             lifecycle=Block(ignore_changes=[Expression(name) for name in left_to_others]),
         )
+
+
+def group_of(manager: str) -> str:
+    """The link of a manager's instance group, from the manager's id or a reference to it."""
+    if values.references(manager):
+        return str(attribute_of(manager, "instance_group"))
+    return manager.replace("/instanceGroupManagers/", "/instanceGroups/")
+
+
+def manager_of(group: str) -> str:
+    return relative(group).replace("/instanceGroups/", "/instanceGroupManagers/")
 
 
 def _state(item: Json) -> State:

@@ -4,23 +4,12 @@ from typing import Annotated, Self
 
 from boatyard.clouds.google import Google, Json
 from boatyard.tasks import values
-from boatyard.tasks.gce.base import LINK, attribute_of, last_part, relative, until_fresh
-from boatyard.tasks.gce.instance_group_manager import InstanceGroupManager
+from boatyard.tasks.gce.base import LINK, last_part, until_fresh
+from boatyard.tasks.gce.instance_group_manager import InstanceGroupManager, group_of, manager_of
 from boatyard.tasks.lifecycle import Phase
 from boatyard.tasks.rules import KEY, PARENT, UNCOMPARED, RefTo
 from boatyard.tasks.task import Attributes, Found, Scope, Task
 from boatyard.tasks.terraform import Resource
-
-
-def group_of(manager: str) -> str:
-    """The link of a manager's instance group, from the manager's id or a reference to it."""
-    if values.references(manager):
-        return str(attribute_of(manager, "instance_group"))
-    return manager.replace("/instanceGroupManagers/", "/instanceGroups/")
-
-
-def manager_of(group: str) -> str:
-    return relative(group).replace("/instanceGroups/", "/instanceGroupManagers/")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 
+from boatyard.tasks.gce.base import IngressTask
 from boatyard.tasks.gce.firewall_rule import FirewallRule
-from boatyard.tasks.gce.ingress.base import IngressTask
 
 
 @dataclass(frozen=True, kw_only=True)

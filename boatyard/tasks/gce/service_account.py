@@ -98,6 +98,7 @@ class ServiceAccount(Task):
 
 def _listed(google: Google, scope: Scope) -> list[Json]:
     """A cluster that runs under an account of the user's must not need the IAM API."""
+    # The bindings refer to this module's kind.
     from boatyard.tasks.gce.iam_binding import ProjectIAMBinding, StorageBucketIAM
 
     accounts = google.iam.all(

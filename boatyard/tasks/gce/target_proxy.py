@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 from boatyard.clouds.google import Google, Json
-from boatyard.tasks.gce.base import LINK, ComputeTask
-from boatyard.tasks.gce.ingress.base import IngressTask
+from boatyard.tasks.gce.base import LINK, ComputeTask, IngressTask
 from boatyard.tasks.gce.url_map import UrlMap
 from boatyard.tasks.lifecycle import Phase
 from boatyard.tasks.rules import RefTo

@@ -5,9 +5,8 @@ from itertools import groupby
 from typing import Annotated, Any, Self
 
 from boatyard.clouds.google import Google, Json
-from boatyard.tasks.gce.base import LINK
+from boatyard.tasks.gce.base import LINK, IngressTask
 from boatyard.tasks.gce.global_backend_service import GlobalBackendService
-from boatyard.tasks.gce.ingress.base import IngressTask
 from boatyard.tasks.lifecycle import Phase
 from boatyard.tasks.rules import SET, RefTo
 from boatyard.tasks.task import Found

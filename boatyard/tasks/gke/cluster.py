@@ -3,13 +3,11 @@ from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
-from boatyard.clouds.google import OPERATION_SECONDS, Google, Json
-from boatyard.clouds.retry import wait_until
+from boatyard.clouds.google import Google, Json
 from boatyard.tasks.access import is_internet
 from boatyard.tasks.gce.base import LINK, until_fresh
 from boatyard.tasks.gke.base import (
     DEFAULT_POOL,
-    UNSETTLED,
     UPPER,
     Nodes,
     Write,
@@ -17,19 +15,18 @@ from boatyard.tasks.gke.base import (
     pool_update,
     send,
 )
+from boatyard.tasks.gke.listing import (
+    OWNER_LABEL,
+    AuthorizedNetwork,
+    FoundCluster,
+    cluster_fields,
+    owner_of,
+    settled_clusters,
+)
 from boatyard.tasks.owner import Owner
 from boatyard.tasks.rules import CIDR, FLOOR, IMMUTABLE, KEY, SET, SUBSET, UNCOMPARED
 from boatyard.tasks.task import Attributes, Found, Scope
 from boatyard.tasks.terraform import Block, Resource, data_source
-
-# This stands on users' clusters, so it can never change.
-OWNER_LABEL = "boatyard-owner"
-
-
-@dataclass(frozen=True)
-class AuthorizedNetwork:
-    cidr: str
-    name: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,28 +96,9 @@ class ContainerCluster(Nodes):
     @classmethod
     def discover(cls, google: Google, scope: Scope) -> Iterator[Found[Self]]:
         wanted = {(task.location, task.name): task for task in scope.wanted(cls)}
-        # A wanted cluster says where ours are, and then trouble in other regions is no matter.
-        location = next((task.location for task in wanted.values()), "-")
-        parent = f"projects/{google.project}/locations/{location}"
-        listed: list[Json] = []
-
-        def settled() -> bool:
-            items = google.container.all(
-                "projects.locations.clusters.list", "clusters", parent=parent
-            )
-            listed[:] = [
-                item
-                for item in items
-                if _owner(item) == scope.owner.id or (item["location"], item["name"]) in wanted
-            ]
-            ours = [item for item in listed if _owner(item) == scope.owner.id]
-            parts = [part for item in ours for part in (item, *item.get("nodePools", ()))]
-            return not any(part.get("status") in UNSETTLED for part in parts)
-
-        wait_until("GKE to finish making or deleting the cluster", settled, OPERATION_SECONDS)
-        for item in listed:
+        for item in settled_clusters(google, scope.owner, wanted.keys()):
             task = cls._read(item, google.project, wanted.get((item["location"], item["name"])))
-            yield FoundCluster(task, task.path, _owner(item), task.known(), listing=item)
+            yield FoundCluster(task, task.path, owner_of(item), task.known(), listing=item)
 
     @classmethod
     def _read(cls, item: Json, project: str, wanted: Self | None) -> Self:
@@ -129,55 +107,7 @@ class ContainerCluster(Nodes):
         if wanted and not (pool and wanted.default_pool):
             # These describe a pool that is to be made or removed, and there is nothing to compare.
             nodes = {name: getattr(wanted, name) for name in cls.read_nodes({})}
-        network, ranges = item.get("networkConfig", {}), item.get("ipAllocationPolicy", {})
-        private = item.get("privateClusterConfig", {})
-        authorized = item.get("masterAuthorizedNetworksConfig", {})
-        autoscaling, auth = item.get("autoscaling", {}), item.get("masterAuth", {})
-        addon = item.get("addonsConfig", {}).get("networkPolicyConfig", {"disabled": True})
-        max_pods = item.get("defaultMaxPodsConstraint", {}).get("maxPodsPerNode")
-        profile = autoscaling.get("autoscalingProfile", "PROFILE_UNSPECIFIED")
-        return cls(
-            name=item["name"],
-            project=project,
-            location=item["location"],
-            usable=item.get("status") != "ERROR",
-            default_pool=pool is not None,
-            zones=item.get("locations", ()),
-            master_version=item.get("currentMasterVersion"),
-            release_channel=item.get("releaseChannel", {}).get("channel", "UNSPECIFIED"),
-            network=network.get("network", ""),
-            subnetwork=network.get("subnetwork"),
-            vpc_native=ranges.get("useIpAliases", False),
-            pod_cidr=item.get("clusterIpv4Cidr"),
-            service_cidr=item.get("servicesIpv4Cidr"),
-            pod_range=ranges.get("clusterSecondaryRangeName"),
-            service_range=ranges.get("servicesSecondaryRangeName"),
-            max_pods_per_node=max_pods and int(max_pods),
-            master_cidr=private.get("masterIpv4CidrBlock"),
-            client_certificate=bool(
-                auth.get("clientCertificate")
-                or auth.get("clientCertificateConfig", {}).get("issueClientCertificate")
-            ),
-            private_nodes=network.get(
-                "defaultEnablePrivateNodes", private.get("enablePrivateNodes", False)
-            ),
-            private_endpoint=private.get("enablePrivateEndpoint", False),
-            restricts_networks=authorized.get("enabled", False),
-            authorized_networks=tuple(
-                AuthorizedNetwork(block["cidrBlock"], block.get("displayName", ""))
-                for block in authorized.get("cidrBlocks", ())
-            ),
-            intranode_visibility=network.get("enableIntraNodeVisibility", False),
-            network_policy_addon=not addon.get("disabled"),
-            network_policy=item.get("networkPolicy", {}).get("enabled", False),
-            autoscaling_profile="BALANCED" if profile == "PROFILE_UNSPECIFIED" else profile,
-            node_autoprovisioning=autoscaling.get("enableNodeAutoprovisioning", False),
-            logging_service=item.get("loggingService", "none"),
-            monitoring_service=item.get("monitoringService", "none"),
-            workload_pool=item.get("workloadIdentityConfig", {}).get("workloadPool", ""),
-            labels=item.get("resourceLabels", {}),
-            **nodes,
-        )
+        return cls(project=project, default_pool=pool is not None, **cluster_fields(item), **nodes)
 
     def _settings(self) -> Json:
         """The parts of the API's `Cluster` that an update takes in the same form."""
@@ -387,14 +317,3 @@ class ContainerCluster(Nodes):
     def terraform_data(self) -> Resource:
         body = {"name": self.name, "location": self.location}
         return data_source("google_container_cluster", self.name, body)
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class FoundCluster(Found[Any]):
-    listing: Json
-    """What GKE answered. It holds the pools, which therefore need no call of their own."""
-
-
-def _owner(item: Json) -> str | None:
-    labels: dict[str, str] = item.get("resourceLabels", {})
-    return labels.get(OWNER_LABEL)

@@ -5,7 +5,8 @@ from typing import Annotated, Self
 from boatyard.clouds.google import Google, Json
 from boatyard.tasks.gce.base import last_part
 from boatyard.tasks.gke.base import DEFAULT_POOL, UPPER, Nodes, Write, ignoring, send
-from boatyard.tasks.gke.cluster import ContainerCluster, FoundCluster
+from boatyard.tasks.gke.cluster import ContainerCluster
+from boatyard.tasks.gke.listing import FoundCluster
 from boatyard.tasks.rules import IMMUTABLE, KEY, PARENT, SET, RefTo
 from boatyard.tasks.task import Attributes, Found, Scope
 from boatyard.tasks.terraform import Block, Resource
