@@ -12,6 +12,7 @@ from boatyard.model.kubernetes import keys, objects
 from boatyard.node import layout
 from boatyard.tasks.aws.vpc import VPC
 from boatyard.tasks.gce.network import Network
+from boatyard.tasks.keys import read_key
 from tests.support.specs import actions, edited
 from tests.support.terraform import Terraform
 
@@ -82,7 +83,7 @@ def fields(plan):
 
 
 def test_objects_are_previewed_mended_pruned_and_deleted_with_every_version(site):
-    preview = site.run("update").out
+    preview = site.run("update", "--full").out
     assert "text: (5 bytes)" in preview
     # On Google Cloud, an id follows from the name.
     assert ('"network": "(known after apply)"' in preview) == (site.cloud == "aws")
@@ -149,7 +150,7 @@ def test_nothing_is_pruned_or_deleted_until_all_else_has_succeeded(site, monkeyp
 
 def test_keys_are_made_once_and_never_again_by_accident(site, monkeypatch, tmp_path):
     site.run("update", "--yes", "--lifecycle-overrides", "KubernetesVersion=Ignore")
-    first = {name: keys.read_key(site.home, name) for name in layout.KEY_NAMES}
+    first = {name: read_key(site.home, name) for name in layout.KEY_NAMES}
     assert len({one["key"] for one in first.values()}) == 4
     key = serialization.load_pem_private_key(first["ca"]["key"].encode(), None)
     certificate = x509.load_pem_x509_certificate(first["ca"]["certificate"].encode())
@@ -163,7 +164,7 @@ def test_keys_are_made_once_and_never_again_by_accident(site, monkeypatch, tmp_p
     model = importlib.import_module(f"boatyard.model.{site.cloud}.builders")
     monkeypatch.setattr(model, "BUILDERS", [*model.BUILDERS, model.etcd.etcd])
     site.run("update", "--yes")
-    assert keys.read_key(site.home, "ca") == first["ca"]
+    assert read_key(site.home, "ca") == first["ca"]
 
     site.home.delete(layout.key_path("ca"))
     terraform = ("--target", "terraform", "--out", tmp_path / "out")
@@ -176,8 +177,8 @@ def test_keys_are_made_once_and_never_again_by_accident(site, monkeypatch, tmp_p
     assert site.home.read(layout.key_path("ca")) is None
 
     site.run("update", "--yes", "--allow-data-loss", "Keypair/ca")
-    assert keys.read_key(site.home, "ca") != first["ca"]
-    assert keys.read_key(site.home, "etcd-ca") == first["etcd-ca"]
+    assert read_key(site.home, "ca") != first["ca"]
+    assert read_key(site.home, "etcd-ca") == first["etcd-ca"]
 
 
 def test_a_version_may_not_skip_a_minor_or_go_back_one(site, tmp_path):

@@ -10,6 +10,7 @@ from boatyard.spec.egress import is_routed
 from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.source import Position
 from boatyard.spec.spec import Spec
+from boatyard.tasks.aws import sqs
 from boatyard.tasks.aws.security_group import SecurityGroup
 from boatyard.tasks.aws.subnet import Subnet
 from boatyard.tasks.aws.target_group import TargetGroup
@@ -134,3 +135,12 @@ def target_groups(spec: Spec, group: InstanceGroup) -> list[str]:
 def balancer_name(spec: Spec, prefix: str) -> str:
     """Of a load balancer or a target group."""
     return with_hash(f"{prefix}-{dashed(spec.name)}", 32)
+
+
+def has_queue(spec: Spec) -> bool:
+    handler = spec.cluster.node_termination_handler
+    return handler.enabled and handler.enable_sqs_termination_draining
+
+
+def queue_name(spec: Spec) -> str:
+    return f"{shorten(dashed(spec.name), sqs.LONGEST_PREFIX)}-nth"

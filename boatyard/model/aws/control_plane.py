@@ -64,8 +64,6 @@ def _member(b: Build, group: InstanceGroup) -> dict[str, Any]:
         "cidr": cidr,
         "volumes": {
             cluster.name: EBSVolume.ref_to(common.volume_name(spec, cluster, member))
-            for cluster in spec.cluster.etcd_clusters
-            for member in cluster.etcd_members
-            if member.instance_group == group.name
+            for cluster, member in members.etcd_members(spec, group)
         },
     }

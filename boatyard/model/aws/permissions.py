@@ -9,7 +9,7 @@ from boatyard.model.aws import api, common
 from boatyard.model.aws.scaling import warm_pool_hooks
 from boatyard.model.aws.statements import Statement, account, allow, owned
 from boatyard.model.builder import Build
-from boatyard.model.kubernetes import addons, members
+from boatyard.model.kubernetes import addons, objects
 from boatyard.model.kubernetes.addons import routed
 from boatyard.node import layout
 from boatyard.spec.group import Role
@@ -34,7 +34,7 @@ def bastion(b: Build) -> Iterator[Statement]:
 
 
 def _objects(b: Build, *patterns: str) -> list[str]:
-    bucket, prefix = members.location(b.spec)
+    bucket, prefix = objects.location(b.spec)
     return [f"{_bucket(b, bucket)}/{prefix}{pattern}" for pattern in patterns]
 
 
@@ -58,7 +58,7 @@ def control_plane_boot(b: Build) -> Iterator[Statement]:
     yield allow("s3:DeleteObject", on=_objects(b, snapshots))
     # For the snapshots. It is not limited to their prefix, since without it S3 answers 403 for a
     # missing object, and a first boot must tell that there is no join token yet.
-    yield allow("s3:ListBucket", on=_bucket(b, members.location(b.spec)[0]))
+    yield allow("s3:ListBucket", on=_bucket(b, objects.location(b.spec)[0]))
     yield allow("ec2:DescribeNetworkInterfaces", "ec2:DescribeVolumes")
     # Each is checked against the instance too, and only the control plane's have this tag.
     own = owned(b.spec, {"aws:ResourceTag/k8s.io/role/control-plane": "1"})

@@ -9,7 +9,7 @@ from boatyard.model.builder import Build
 from boatyard.model.names import dashed, shorten
 from boatyard.spec.group_addons import is_karpenters
 from boatyard.spec.spec import Spec
-from boatyard.tasks.aws import eventbridge, sqs
+from boatyard.tasks.aws import eventbridge
 from boatyard.tasks.aws.autoscaling_group import AutoscalingGroup
 from boatyard.tasks.aws.eventbridge import EventBridgeRule, EventBridgeTarget
 from boatyard.tasks.aws.lifecycle_hook import AutoscalingLifecycleHook
@@ -40,15 +40,15 @@ REBALANCE_EVENTS = {
 
 def termination(b: Build) -> None:
     spec = b.spec
-    if not has_queue(spec):
+    if not common.has_queue(spec):
         return
     at = spec.cluster.at("node_termination_handler")
     queue = b.add(
         SQS(
-            name=queue_name(spec),
+            name=common.queue_name(spec),
             retention_seconds=DRAIN_SECONDS,
             policy=_queue_policy(b),
-            tags=common.tags(spec, queue_name(spec)),
+            tags=common.tags(spec, common.queue_name(spec)),
         ),
         at,
     )
@@ -72,18 +72,9 @@ def termination(b: Build) -> None:
         b.add(hook, group.at())
 
 
-def has_queue(spec: Spec) -> bool:
-    handler = spec.cluster.node_termination_handler
-    return handler.enabled and handler.enable_sqs_termination_draining
-
-
-def queue_name(spec: Spec) -> str:
-    return f"{shorten(dashed(spec.name), sqs.LONGEST_PREFIX)}-nth"
-
-
 def queue_arn(b: Build) -> str:
     """Spelt out, since policies name the queue before it exists."""
-    return arn(b.spec, "sqs", queue_name(b.spec), account(b))
+    return arn(b.spec, "sqs", common.queue_name(b.spec), account(b))
 
 
 def _rule_name(spec: Spec, event: str) -> str:

@@ -14,6 +14,7 @@ NAME_LIMIT = 63
 # One letter, a dash and the hash.
 SHORTEST_CLUSTER_PART = 8
 ROLE_WORDS = {Role.CONTROL_PLANE: "control-plane", Role.NODE: "node"}
+ROLE_LABELS = {Role.CONTROL_PLANE: ["control-plane", "master"], Role.NODE: ["node"]}
 
 
 def resource_name(spec: Spec, prefix: str, limit: int = NAME_LIMIT) -> str:
@@ -38,6 +39,10 @@ def labels(spec: Spec) -> dict[str, str]:
     return {**spec.cluster.cloud_labels, "k8s-io-cluster-name": cluster}
 
 
+def role_labels(role: Role) -> dict[str, str]:
+    return {f"k8s-io-role-{word}": word for word in ROLE_LABELS[role]}
+
+
 def network_name(spec: Spec) -> str:
     shared = spec.cluster.network_id
     return shared.rpartition("/")[2] if shared else shorten(dashed(spec.name), NAME_LIMIT)
@@ -60,7 +65,7 @@ def subnet(spec: Spec, name: str) -> str:
     return Subnet.ref_to(subnet_name(spec, spec.subnet(name)))
 
 
-def disk_name(spec: Spec, cluster: EtcdCluster, member: EtcdMember) -> str:
+def volume_name(spec: Spec, cluster: EtcdCluster, member: EtcdMember) -> str:
     prefix = f"{member.name}-etcd-{cluster.name}"
     return resource_name(spec, f"d{prefix}" if prefix[0].isdigit() else prefix)
 

@@ -54,9 +54,7 @@ def _member(b: Build, group: InstanceGroup) -> dict[str, Any]:
     return {
         "address": b.add(address(spec, group), group.at()).ref("address"),
         "volumes": {
-            cluster.name: Disk.ref_to(common.disk_name(spec, cluster, member), attribute="name")
-            for cluster in spec.cluster.etcd_clusters
-            for member in cluster.etcd_members
-            if member.instance_group == group.name
+            cluster.name: Disk.ref_to(common.volume_name(spec, cluster, member), attribute="name")
+            for cluster, member in members.etcd_members(spec, group)
         },
     }

@@ -2,7 +2,6 @@
 
 from boatyard.model.builder import Build
 from boatyard.model.gce import common
-from boatyard.model.gce.instances import role_labels
 from boatyard.tasks.gce.disk import Disk
 
 
@@ -12,11 +11,11 @@ def etcd(b: Build) -> None:
         for member in cluster.etcd_members:
             group = spec.group(member.instance_group)
             disk = Disk(
-                name=common.disk_name(spec, cluster, member),
+                name=common.volume_name(spec, cluster, member),
                 project=spec.project,
                 location=min(group.zones),
                 size=member.volume_size,
                 type=member.volume_type,
-                labels={**common.labels(spec), **role_labels(group.role)},
+                labels={**common.labels(spec), **common.role_labels(group.role)},
             )
             b.add(disk, member.at())

@@ -2,7 +2,7 @@
 
 from boatyard.model.builder import Build
 from boatyard.model.gce.common import ROLE_WORDS, resource_name
-from boatyard.model.kubernetes import members
+from boatyard.model.kubernetes import objects
 from boatyard.node import layout
 from boatyard.spec.group import Role
 from boatyard.spec.spec import Spec
@@ -69,7 +69,7 @@ def _grants(spec: Spec, role: Role) -> list[Task]:
             )
         )
     if spec.config_base.startswith("gs://"):
-        bucket, prefix = members.location(spec)
+        bucket, prefix = objects.location(spec)
         grants += [
             StorageBucketIAM(
                 account=account,

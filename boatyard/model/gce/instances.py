@@ -14,7 +14,6 @@ from boatyard.tasks.gce.instance_group_manager import InstanceGroupManager
 from boatyard.tasks.gce.instance_template import InstanceTemplate
 from boatyard.tasks.gce.target_pool import TargetPool
 
-ROLE_LABELS = {Role.CONTROL_PLANE: ["control-plane", "master"], Role.NODE: ["node"]}
 COMMON_SCOPES = ["compute", "logging.write", "monitoring"]
 SCOPES = {
     Role.NODE: [*COMMON_SCOPES, "devstorage.read_only"],
@@ -37,10 +36,6 @@ def instances(b: Build) -> None:
         problems += _limit_problems(group, template)
     if problems:
         raise SpecError(problems)
-
-
-def role_labels(role: Role) -> dict[str, str]:
-    return {f"k8s-io-role-{word}": word for word in ROLE_LABELS[role]}
 
 
 def _template(b: Build, group: InstanceGroup) -> InstanceTemplate:
@@ -86,7 +81,7 @@ def _labels(spec: Spec, group: InstanceGroup) -> dict[str, str]:
     return {
         **common.labels(spec),
         **group.cloud_labels,
-        **role_labels(group.role),
+        **common.role_labels(group.role),
         "k8s-io-instance-group": shorten(dashed(group.name), common.NAME_LIMIT),
     }
 

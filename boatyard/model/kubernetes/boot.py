@@ -60,13 +60,13 @@ def boot_of(b: Build, group: InstanceGroup) -> Boot:
         named[name] = {"path": path, "sha256": digest}
         keys.append(objects.publish_file(b, path, content, group.at()))
 
-    bucket, _, prefix = f"{spec.config_base}/boatyard".partition("://")[2].partition("/")
+    bucket, prefix = objects.location(spec)
     settings = {
         "cloud": spec.cloud,
         "region": spec.region,
         "project": spec.project,
         "bucket": bucket,
-        "prefix": prefix,
+        "prefix": prefix.removesuffix("/"),
         "group": group.name,
         **({"ipv6": True} if spec.cluster.is_ipv6 else {}),
         "objects": named,

@@ -6,6 +6,7 @@ from typing import Any
 from boatyard.model.builder import Build
 from boatyard.model.kubernetes import keys, objects
 from boatyard.node import layout
+from boatyard.spec.cluster import EtcdCluster, EtcdMember
 from boatyard.spec.group import InstanceGroup, Role
 from boatyard.spec.problems import Problem, SpecError
 from boatyard.spec.spec import Spec
@@ -18,10 +19,12 @@ def groups(spec: Spec) -> list[InstanceGroup]:
     return sorted(members, key=lambda group: group.name)
 
 
-def location(spec: Spec) -> tuple[str, str]:
-    """The bucket, and the prefix of the layout's paths."""
-    bucket, _, prefix = f"{spec.config_base}/boatyard/".partition("://")[2].partition("/")
-    return bucket, prefix
+def etcd_members(spec: Spec, group: InstanceGroup) -> Iterator[tuple[EtcdCluster, EtcdMember]]:
+    """Those that run on the group's instance."""
+    for cluster in spec.cluster.etcd_clusters:
+        for member in cluster.etcd_members:
+            if member.instance_group == group.name:
+                yield cluster, member
 
 
 def publish(

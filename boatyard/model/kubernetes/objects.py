@@ -1,5 +1,6 @@
 """Publishing objects under `CONFIGBASE/boatyard/`, for instances to read."""
 
+import importlib
 import json
 import re
 from collections.abc import Sequence
@@ -9,25 +10,35 @@ from boatyard.model.builder import Build
 from boatyard.spec.source import Position
 from boatyard.spec.spec import Spec
 from boatyard.tasks import values
-from boatyard.tasks.aws import objects as aws
-from boatyard.tasks.gce import objects as gce
 from boatyard.tasks.objects import ManagedFile
+from boatyard.tasks.task import T
 
-FILE_KINDS: dict[str, type[ManagedFile]] = {"aws": aws.ManagedFile, "gce": gce.ManagedFile}
+
+def on_cloud(spec: Spec, kind: type[T]) -> type[T]:
+    """The form that a kind of object has on the spec's cloud. The other cloud's is not loaded."""
+    module = importlib.import_module(f"boatyard.tasks.{spec.cloud}.objects")
+    own: type[T] = getattr(module, kind.kind())
+    return own
 
 
 def home(spec: Spec) -> str:
     return f"{spec.config_base}/boatyard"
 
 
+def location(spec: Spec) -> tuple[str, str]:
+    """The bucket, and the prefix of the layout's paths."""
+    bucket, _, prefix = f"{home(spec)}/".partition("://")[2].partition("/")
+    return bucket, prefix
+
+
 def publish_file(b: Build, path: str, data: bytes, at: Position) -> str:
     """For a file that is named by its content. Returns the task's key."""
-    return b.add(FILE_KINDS[b.spec.cloud].of_bytes(home(b.spec), path, data), at).key
+    return b.add(on_cloud(b.spec, ManagedFile).of_bytes(home(b.spec), path, data), at).key
 
 
 def publish_json(b: Build, path: str, value: Any, at: Position, after: Sequence[str] = ()) -> str:
     """The value may hold references. Returns the task's key."""
-    task = FILE_KINDS[b.spec.cloud](
+    task = on_cloud(b.spec, ManagedFile)(
         home=home(b.spec), path=path, text=_json(value), after=tuple(after)
     )
     return b.add(task, at).key

@@ -1,6 +1,6 @@
 """The add-ons that only AWS has."""
 
-from boatyard.model.aws import common, termination
+from boatyard.model.aws import common
 from boatyard.model.kubernetes.addons import iam
 from boatyard.model.kubernetes.addons.common import (
     BARE_NODE_TAINTS,
@@ -80,13 +80,13 @@ def _ebs_objects(spec: Spec) -> list[Object]:
 def _handler(spec: Spec) -> Values:
     handler = spec.cluster.node_termination_handler
     values: Values = {"fullnameOverride": HANDLER, "serviceAccount.name": HANDLER}
-    if not termination.has_queue(spec):
+    if not common.has_queue(spec):
         return values | {
             "useHostNetwork": True,
             "enableRebalanceDraining": handler.enable_rebalance_draining,
         }
     domain = "amazonaws.com.cn" if common.partition(spec) == "aws-cn" else "amazonaws.com"
-    queue = f"{Account().ref()}/{termination.queue_name(spec)}"
+    queue = f"{Account().ref()}/{common.queue_name(spec)}"
     return values | {
         "queueURL": f"https://sqs.{spec.region}.{domain}/{queue}",
         "awsRegion": spec.region,
@@ -161,7 +161,7 @@ TERMINATION_HANDLER = Addon(
         **REQUESTS,
     },
     values=_handler,
-    objects=lambda spec: [host_network(HANDLER)] if termination.has_queue(spec) else [],
+    objects=lambda spec: [host_network(HANDLER)] if common.has_queue(spec) else [],
     aws=[iam.termination_handler],
 )
 LOAD_BALANCER_CONTROLLER = Addon(

@@ -5,7 +5,7 @@ Most reads cannot be narrowed to a resource. Writes reach only what has the clus
 
 from collections.abc import Iterator
 
-from boatyard.model.aws import common, termination
+from boatyard.model.aws import common
 from boatyard.model.aws.statements import Statement, allow, arn, born_owned, owned
 from boatyard.spec.spec import Spec
 from boatyard.tasks.aws.account import Account
@@ -77,11 +77,11 @@ def ebs_csi_driver(spec: Spec) -> Iterator[Statement]:
 
 
 def termination_handler(spec: Spec) -> Iterator[Statement]:
-    if termination.has_queue(spec):
+    if common.has_queue(spec):
         reads = actions("autoscaling", "DescribeAutoScalingInstances DescribeTags")
         yield allow(*reads, "ec2:DescribeInstances")
         yield allow("autoscaling:CompleteLifecycleAction", when=owned(spec))
-        queue = arn(spec, "sqs", termination.queue_name(spec), Account().ref())
+        queue = arn(spec, "sqs", common.queue_name(spec), Account().ref())
         yield allow("sqs:DeleteMessage", "sqs:ReceiveMessage", on=queue)
 
 
