@@ -12,6 +12,10 @@ from boatyard.tasks.rules import IMMUTABLE, SET, RefTo
 from boatyard.tasks.task import Found
 from boatyard.tasks.terraform import Block, Resource
 
+DRAINING_SECONDS = 300
+"""How long connections may last on an instance that leaves. Left unsaid, the API gives them no
+time and Terraform's provider gives this much. It is no field, so no update sets it again."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class HealthCheck(ComputeTask):
@@ -69,6 +73,9 @@ class BackendService(ComputeTask):
         }
 
     def body(self) -> Json:
+        return {"connectionDraining": {"drainingTimeoutSec": DRAINING_SECONDS}, **self._settings()}
+
+    def _settings(self) -> Json:
         groups = map(group_of, self.managers)
         return {
             "healthChecks": self.health_checks,
@@ -78,7 +85,7 @@ class BackendService(ComputeTask):
         }
 
     def update(self, google: Google, found: Found[Self], changed: Set[str]) -> None:
-        self.rewrite(google, "patch", self.body())
+        self.rewrite(google, "patch", self._settings())
 
     def terraform(self) -> Resource:
         groups = map(group_of, self.managers)
@@ -87,4 +94,5 @@ class BackendService(ComputeTask):
             backend=[Block(group=group, balancing_mode="CONNECTION") for group in groups],
             protocol=self.protocol,
             load_balancing_scheme=self.scheme,
+            connection_draining_timeout_sec=DRAINING_SECONDS,
         )

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 from boatyard.clouds.google import Google, Json
+from boatyard.tasks.gce.backend_service import DRAINING_SECONDS
 from boatyard.tasks.gce.base import LINK, IngressTask
 from boatyard.tasks.gce.global_health_check import GlobalHealthCheck
 from boatyard.tasks.gce.instance_group_manager import InstanceGroupManager, group_of, manager_of
@@ -60,7 +61,11 @@ class GlobalBackendService(IngressTask):
         }
 
     def body(self) -> Json:
-        return {"loadBalancingScheme": "EXTERNAL", **self._settings()}
+        return {
+            "loadBalancingScheme": "EXTERNAL",
+            "connectionDraining": {"drainingTimeoutSec": DRAINING_SECONDS},
+            **self._settings(),
+        }
 
     def update(self, google: Google, found: Found[Self], changed: Set[str]) -> None:
         self.rewrite(google, "patch", self._settings())
@@ -96,4 +101,5 @@ class GlobalBackendService(IngressTask):
             health_checks=self.health_checks or None,
             port_name=self.port_name,
             protocol=self.protocol,
+            connection_draining_timeout_sec=DRAINING_SECONDS,
         )

@@ -67,13 +67,14 @@ resource "google_compute_address" "member-control-plane-blue-example-com" {
 }
 
 resource "google_compute_backend_service" "k8s-be-30080--166e16a2dbe40e3f" {
-  name                  = "k8s-be-30080--166e16a2dbe40e3f"
-  description           = "boatyard.io/owner=166e16a2dbe40e3f"
-  project               = "example-project"
-  load_balancing_scheme = "EXTERNAL"
-  health_checks         = [google_compute_health_check.k8s-be-30080--166e16a2dbe40e3f.id]
-  port_name             = "port30080--166e16a2dbe40e3f"
-  protocol              = "HTTP"
+  name                            = "k8s-be-30080--166e16a2dbe40e3f"
+  description                     = "boatyard.io/owner=166e16a2dbe40e3f"
+  project                         = "example-project"
+  load_balancing_scheme           = "EXTERNAL"
+  health_checks                   = [google_compute_health_check.k8s-be-30080--166e16a2dbe40e3f.id]
+  port_name                       = "port30080--166e16a2dbe40e3f"
+  protocol                        = "HTTP"
+  connection_draining_timeout_sec = 300
 
   depends_on = [
     google_compute_firewall.k8s-fw-l7--166e16a2dbe40e3f,
@@ -97,13 +98,14 @@ resource "google_compute_backend_service" "k8s-be-30080--166e16a2dbe40e3f" {
 }
 
 resource "google_compute_backend_service" "k8s-be-30081--166e16a2dbe40e3f" {
-  name                  = "k8s-be-30081--166e16a2dbe40e3f"
-  description           = "boatyard.io/owner=166e16a2dbe40e3f"
-  project               = "example-project"
-  load_balancing_scheme = "EXTERNAL"
-  health_checks         = [google_compute_health_check.k8s-be-30081--166e16a2dbe40e3f.id]
-  port_name             = "port30081--166e16a2dbe40e3f"
-  protocol              = "HTTP"
+  name                            = "k8s-be-30081--166e16a2dbe40e3f"
+  description                     = "boatyard.io/owner=166e16a2dbe40e3f"
+  project                         = "example-project"
+  load_balancing_scheme           = "EXTERNAL"
+  health_checks                   = [google_compute_health_check.k8s-be-30081--166e16a2dbe40e3f.id]
+  port_name                       = "port30081--166e16a2dbe40e3f"
+  protocol                        = "HTTP"
+  connection_draining_timeout_sec = 300
 
   depends_on = [
     google_compute_firewall.k8s-fw-l7--166e16a2dbe40e3f,
@@ -776,13 +778,14 @@ resource "google_compute_network" "blue-example-com" {
 }
 
 resource "google_compute_region_backend_service" "api-blue-example-com" {
-  name                  = "api-blue-example-com"
-  description           = "boatyard.io/owner=166e16a2dbe40e3f"
-  project               = "example-project"
-  region                = "us-central1"
-  health_checks         = [google_compute_region_health_check.api-blue-example-com.id]
-  protocol              = "TCP"
-  load_balancing_scheme = "INTERNAL"
+  name                            = "api-blue-example-com"
+  description                     = "boatyard.io/owner=166e16a2dbe40e3f"
+  project                         = "example-project"
+  region                          = "us-central1"
+  health_checks                   = [google_compute_region_health_check.api-blue-example-com.id]
+  protocol                        = "TCP"
+  load_balancing_scheme           = "INTERNAL"
+  connection_draining_timeout_sec = 300
 
   backend {
     group          = google_compute_instance_group_manager.a-control-plane-blue-example-com.instance_group

@@ -923,13 +923,14 @@ resource "google_compute_network" "gce-private-example-com" {
 }
 
 resource "google_compute_region_backend_service" "api-gce-private-example-com" {
-  name                  = "api-gce-private-example-com"
-  description           = "boatyard.io/owner=9325b99cbca201a1"
-  project               = "example-project"
-  region                = "us-central1"
-  health_checks         = [google_compute_region_health_check.api-gce-private-example-com.id]
-  protocol              = "TCP"
-  load_balancing_scheme = "INTERNAL"
+  name                            = "api-gce-private-example-com"
+  description                     = "boatyard.io/owner=9325b99cbca201a1"
+  project                         = "example-project"
+  region                          = "us-central1"
+  health_checks                   = [google_compute_region_health_check.api-gce-private-example-com.id]
+  protocol                        = "TCP"
+  load_balancing_scheme           = "INTERNAL"
+  connection_draining_timeout_sec = 300
 
   backend {
     group          = google_compute_instance_group_manager.a-control-plane-a-gce-private-example-com.instance_group

@@ -629,13 +629,14 @@ resource "google_compute_network" "gce-public-example-com" {
 }
 
 resource "google_compute_region_backend_service" "api-gce-public-example-com" {
-  name                  = "api-gce-public-example-com"
-  description           = "boatyard.io/owner=fe3642625cdad698"
-  project               = "example-project"
-  region                = "us-central1"
-  health_checks         = [google_compute_region_health_check.api-gce-public-example-com.id]
-  protocol              = "TCP"
-  load_balancing_scheme = "INTERNAL"
+  name                            = "api-gce-public-example-com"
+  description                     = "boatyard.io/owner=fe3642625cdad698"
+  project                         = "example-project"
+  region                          = "us-central1"
+  health_checks                   = [google_compute_region_health_check.api-gce-public-example-com.id]
+  protocol                        = "TCP"
+  load_balancing_scheme           = "INTERNAL"
+  connection_draining_timeout_sec = 300
 
   backend {
     group          = google_compute_instance_group_manager.a-control-plane-a-gce-public-example-com.instance_group
