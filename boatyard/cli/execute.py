@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from boatyard.cli.durations import Duration
+from boatyard.cli.markdown import markdown
 from boatyard.cli.options import warn
-from boatyard.cli.preview import preview_lines, printable
+from boatyard.cli.preview import count, preview_lines, printable
 from boatyard.cli.signals import stopping_on_signal
 from boatyard.errors import BoatyardError
 
@@ -27,9 +28,12 @@ yes_option = click.option("-y", "--yes", is_flag=True, help="Make the changes, n
 output_option = click.option(
     "-o",
     "--output",
-    type=click.Choice(["text", "json"]),
+    type=click.Choice(["text", "json", "markdown"]),
     default="text",
-    help="The form of the plan.",
+    help="The form of the plan. markdown is a comment for a pull request.",
+)
+full_option = click.option(
+    "--full", is_flag=True, help="In the text, fold nothing of what would be created."
 )
 detailed_exitcode_option = click.option(
     "--detailed-exitcode", is_flag=True, help="Exit with 2 if the plan has changes."
@@ -60,12 +64,12 @@ class Job:
     """False where the plan covers a small part, and "No changes" would mislead."""
 
 
-def execute(job: Job, *, yes: bool, output: str, lock_timeout: float) -> Run:
+def execute(job: Job, *, yes: bool, output: str, lock_timeout: float, full: bool = False) -> Run:
     """Raises unless the preview was shown, or every change was made."""
     if not yes:
         run = job.make_plan()
         job.before_showing(run)
-        _print_json(_show(run, output), output)
+        _print_document(_show(run, output, full), output)
         warn(run.plan.guards)
         if run.plan.changes and output == "text":
             click.echo("This was a preview. Add --yes to make these changes.", err=True)
@@ -81,38 +85,36 @@ def execute(job: Job, *, yes: bool, output: str, lock_timeout: float) -> Run:
         tell=lambda text: click.echo(printable(text), err=True),
         stop=job.options.stop,
     )
-    cluster_is_gone = False
-    with stopping_on_signal(job.options.stop):
-        try:
-            run = writer.plan(job.make_plan)
-            job.before_showing(run)
-            _apply(job, run, writer, output)
-            if job.ends_the_cluster:
-                run.forget_cluster()
-            job.after_success(run)
-            cluster_is_gone = job.ends_the_cluster
-        finally:
-            writer.close(cluster_is_gone=cluster_is_gone)
+    with stopping_on_signal(job.options.stop), writer:
+        run = writer.plan(job.make_plan)
+        job.before_showing(run)
+        _apply(job, run, writer, output, full)
+        if job.ends_the_cluster:
+            writer.forget_cluster(run)
+        job.after_success(run)
     return run
 
 
-def show_plan(plan: dict[str, Any], output: str) -> None:
-    _print_text(plan, output)
-    _print_json(plan, output)
+def show_plan(plan: dict[str, Any], output: str, *, full: bool = False) -> None:
+    _print_text(plan, output, full)
+    _print_document(plan, output)
 
 
-def _show(run: Run, output: str) -> dict[str, Any]:
+def _show(run: Run, output: str, full: bool) -> dict[str, Any]:
     plan = run.plan.to_json()
-    _print_text(plan, output)
+    _print_text(plan, output, full)
     # The spec's own warnings were printed when it was read.
     warn([printable(one) for one in run.plan.warnings if one not in run.spec.warnings])
     return plan
 
 
-def _apply(job: Job, run: Run, writer: Writer, output: str) -> None:
+def _apply(job: Job, run: Run, writer: Writer, output: str, full: bool) -> None:
     from boatyard.cli.progress import progress_of
 
-    plan = _show(run, output) if run.plan.changes or job.shows_no_changes else run.plan.to_json()
+    is_shown = run.plan.changes or job.shows_no_changes
+    plan = _show(run, output, full) if is_shown else run.plan.to_json()
+    if run.plan.guards and output == "markdown":
+        _print_document(plan, output)
     run.check_guards()
     job.before_apply(run)
     with progress_of(run.schedule) as observe:
@@ -120,23 +122,27 @@ def _apply(job: Job, run: Run, writer: Writer, output: str) -> None:
     result = outcome.to_json()
     denied = [f"{one['key']} is left as it is: {one['error']}" for one in result["denied"]]
     warn(denied)
-    _print_json({**plan, "warnings": [*plan["warnings"], *denied], "result": result}, output)
+    _print_document({**plan, "warnings": [*plan["warnings"], *denied], "result": result}, output)
     if not outcome.succeeded or writer.lost_the_lock:
-        why = f"{_count(len(outcome.failed), 'change')} failed" if outcome.failed else "stopped"
+        why = f"{count(len(outcome.failed), 'change')} failed" if outcome.failed else "stopped"
         why = "stopped, because the lock was lost" if writer.lost_the_lock else why
         raise BoatyardError(_failure_report(why, result))
     if outcome.done:
-        click.echo(f"Made {_count(len(outcome.done), 'change')}.", err=True)
+        click.echo(f"Made {count(len(outcome.done), 'change')}.", err=True)
 
 
-def _print_text(plan: dict[str, Any], output: str) -> None:
+def _print_text(plan: dict[str, Any], output: str, full: bool) -> None:
     if output == "text":
-        click.echo("\n".join(preview_lines(plan)), color=False if os.getenv("NO_COLOR") else None)
+        text = "\n".join(preview_lines(plan, full=full))
+        click.echo(text, color=False if os.getenv("NO_COLOR") else None)
 
 
-def _print_json(plan: dict[str, Any], output: str) -> None:
+def _print_document(plan: dict[str, Any], output: str) -> None:
+    """Unlike the text, these wait for the apply, and hold its result."""
     if output == "json":
         click.echo(json.dumps(plan, indent=2))
+    elif output == "markdown":
+        click.echo(markdown(plan).encode())
 
 
 def _failure_report(why: str, result: dict[str, Any]) -> str:
@@ -150,7 +156,3 @@ def _failure_report(why: str, result: dict[str, Any]) -> str:
             lines.append(f"  ... and {len(blocked) - MOST_BLOCKED_SHOWN} more")
     lines.append("Run the command again to go on from here.")
     return "\n".join(lines)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

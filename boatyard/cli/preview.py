@@ -3,6 +3,7 @@
 import difflib
 import itertools
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,56 +17,131 @@ SIGNS = {
     "replace": ("-/+", "magenta"),
     "delete": ("-", "red"),
 }
+RISKS = {
+    "opens-port": "Opens a port",
+    "widens-policy": "Widens access",
+    "destroys-data": "Destroys data",
+}
 LONGEST_INLINE = 100
+STAND_IN = re.compile(r"^<id of (.+)>$")
+FOLDED = "Tags, long values and fields that repeat a key are folded. --full shows them."
 
 
-def preview_lines(plan: Json) -> Iterator[str]:
-    """With colour codes, which `click.echo` strips where they do not belong."""
-    for action, (sign, colour) in SIGNS.items():
-        changes = [change for change in plan["changes"] if change["action"] == action]
-        if not changes:
-            continue
-        yield click.style(f"Will {action}:", bold=True)
-        common = _common_entries(changes) if action == "create" else []
-        for _, of_kind in itertools.groupby(changes, lambda change: change["kind"]):
-            for change in of_kind:
-                title = click.style(f"{sign} {printable(change['key'])}", fg=colour)
-                yield f"  {title}{_remark(change)}"
-                for one in change["fields"]:
-                    is_name = action == "create" and _is_name(one, change)
-                    if action != "delete" and one not in common and not is_name:
-                        yield from (f"      {line}" for line in _field(one, action))
-            yield ""
-        if common:
-            yield "  Each of these that has tags also has:"
-            yield from (f"      {line}" for one in common for line in _field(one, action))
-            yield ""
-    if plan.get("stays"):
-        yield click.style("Will stay:", bold=True)
-        for stay in plan["stays"]:
-            yield f"  = {printable(stay['key'])}{_remark(stay)}: {stay['reason']}"
-        yield ""
+def preview_lines(plan: Json, *, full: bool = False) -> Iterator[str]:
+    """With colour codes, which `click.echo` strips where they do not belong.
+
+    What matters most comes last, since that is what stays on the screen.
+    """
+    for action in SIGNS:
+        if changes := [change for change in plan["changes"] if change["action"] == action]:
+            yield click.style(f"Will {action}:", bold=True)
+            yield from _changes(changes, action, full=full)
+    stays = plan.get("stays", ())
+    yield from _section(
+        "Will stay:", [f"= {printable(one['key'])}{_remark(one)}: {one['reason']}" for one in stays]
+    )
+    rolls = (f"{one['group']}: {'; '.join(one['reasons'])}" for one in plan.get("rolls", ()))
+    yield from _section("Will need a rolling update:", list(map(printable, rolls)))
+    yield from _section("Risks:", [line for one in plan.get("risks", ()) for line in _risk(one)])
     yield from plan.get("notes", ())
     yield click.style(summary(plan), bold=True)
 
 
-def _common_entries(changes: list[Json]) -> list[Json]:
+def _section(heading: str, lines: list[str]) -> Iterator[str]:
+    if lines:
+        yield click.style(heading, bold=True)
+        yield from (f"  {line}" for line in lines)
+        yield ""
+
+
+def _risk(risk: Json) -> Iterator[str]:
+    label = click.style(f"! {RISKS[risk['risk']]}:", fg="red", bold=True)
+    yield f"{label} {printable(risk['key'])}"
+    yield f"    {printable(risk['message'])}"
+
+
+def _changes(changes: list[Json], action: str, *, full: bool) -> Iterator[str]:
+    sign, colour = SIGNS[action]
+    common = common_tags(changes) if action == "create" else []
+    has_folded = False
+    for _, of_kind in itertools.groupby(changes, lambda change: change["kind"]):
+        for change in of_kind:
+            title = click.style(f"{sign} {printable(change['key'])}", fg=colour)
+            yield f"  {title}{_remark(change)}"
+            fields = [one for one in change["fields"] if one not in common and action != "delete"]
+            if action == "create" and not full:
+                every, fields = fields, folded_fields(change, common)
+                has_folded |= fields != every
+            yield from (f"      {line}" for one in fields for line in _field(one, action))
+        yield ""
+    if common:
+        yield "  Each of these that has tags also has:"
+        yield from (f"      {line}" for one in common for line in _field(one, action))
+        yield ""
+    if has_folded:
+        yield f"  {click.style(FOLDED, dim=True)}"
+        yield ""
+
+
+def common_tags(changes: list[Json]) -> list[Json]:
     """The tags that every tagged resource gets, which are shown once."""
-    each = ([f for f in change["fields"] if f["path"].startswith("tags.")] for change in changes)
-    tagged = [tags for tags in each if tags]
+    tagged = [tags for change in changes if (tags := list(filter(_is_tag, change["fields"])))]
     return [tag for tag in tagged[0] if all(tag in tags for tags in tagged)] if tagged[2:] else []
 
 
-def _is_name(field: Json, change: Json) -> bool:
-    is_key = change["key"] == f"{change['kind']}/{field['after']}"
-    return bool(is_key and field["path"] in ("name", "path"))
+def _is_tag(field: Json) -> bool:
+    return bool(field["path"].startswith("tags."))
+
+
+def folded_fields(change: Json, common: list[Json]) -> list[Json]:
+    """The fields of a new resource, at one line each and one for all its tags."""
+    in_key = _fields_in_key(change)
+    fields = [one for one in change["fields"] if not (_is_tag(one) or one in in_key)]
+    result = [
+        {**one, "after": f"({count(len(lines_of(one['after'])), 'line')})"}
+        if is_long(one["after"])
+        else one
+        for one in fields
+    ]
+    if tags := [one for one in change["fields"] if _is_tag(one) and one not in common]:
+        result.append({"path": "tags", "before": None, "after": f"({count(len(tags), 'tag')})"})
+    return result
+
+
+def _fields_in_key(change: Json) -> list[Json]:
+    """Those that, in their order, spell the whole of the key."""
+    parts = change["key"].partition("/")[2].split(",")
+    found: list[Json] = []
+    for field in change["fields"]:
+        spellings = [field["after"], json.dumps(field["after"])]
+        if len(parts) > 1:
+            sources = [*field.get("known_after", ()), *STAND_IN.findall(str(field["after"]))]
+            spellings += (key.partition("/")[2] for key in sources)
+        elif field["path"] not in ("name", "path"):
+            continue
+        if not _is_tag(field) and parts[len(found)] in spellings:
+            found.append(field)
+            if len(found) == len(parts):
+                return found
+    return []
+
+
+def counts(plan: Json) -> str:
+    return ", ".join(f"{many} to {action}" for action, many in plan["summary"].items() if many)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def summary(plan: Json) -> str:
-    counts = ", ".join(f"{count} to {action}" for action, count in plan["summary"].items() if count)
-    return (
-        f"Plan for {plan['cluster']}: {counts}." if counts else f"No changes for {plan['cluster']}."
-    )
+    cluster = plan["cluster"]
+    return f"Plan for {cluster}: {counts(plan)}." if counts(plan) else f"No changes for {cluster}."
+
+
+def source_of(field: Json) -> str:
+    """The tasks that will give the parts of its value that are not known yet."""
+    return f"  from {printable(', '.join(field['known_after']))}" if "known_after" in field else ""
 
 
 def _remark(change: Json) -> str:
@@ -78,12 +154,10 @@ def _remark(change: Json) -> str:
 
 def _field(field: Json, action: str) -> Iterator[str]:
     path, before, after = printable(field["path"]), field["before"], field["after"]
-    remark = ""
-    if "known_after" in field:
-        remark += click.style(f"  from {printable(', '.join(field['known_after']))}", dim=True)
+    remark = click.style(source_of(field), dim=True) if "known_after" in field else ""
     if field.get("forces_replacement"):
         remark += click.style("  (forces replacement)", fg="red")
-    if _is_long(before) or _is_long(after):
+    if is_long(before) or is_long(after):
         yield f"{path}:{remark}"
         if action == "create":
             yield from (f"    {printable(line)}" for line in lines_of(after))
@@ -97,7 +171,7 @@ def _field(field: Json, action: str) -> Iterator[str]:
         yield f"{path}: {inline(before)} -> {inline(after)}{remark}"
 
 
-def _is_long(value: Any) -> bool:
+def is_long(value: Any) -> bool:
     if isinstance(value, str):
         return "\n" in value
     return len(inline(value)) > LONGEST_INLINE

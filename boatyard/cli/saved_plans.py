@@ -59,7 +59,7 @@ def selection_for(saved: SavedPlan, given: Selection, flags: Flags) -> Selection
     )
 
 
-def held_to(saved: SavedPlan, path: Path, job: Job, *, yes: bool, output: str) -> Job:
+def held_to(saved: SavedPlan, path: Path, job: Job, *, yes: bool, output: str, full: bool) -> Job:
     """The same job, which stops unless its plan is the saved one."""
 
     def make_plan() -> Run:
@@ -72,7 +72,9 @@ def held_to(saved: SavedPlan, path: Path, job: Job, *, yes: bool, output: str) -
     def check(run: Run) -> None:
         if changed := saved.changed_since(run):
             if not yes:
-                show_plan(saved.plan, output)
+                # A comment is read apart from standard error, so it has to say this itself.
+                said = {"guards": run.plan.guards} if output == "markdown" else {}
+                show_plan({**saved.plan, **said}, output, full=full)
             raise BoatyardError(_refusal(path, changed))
         click.echo(f"{path} still holds.", err=True)
 

@@ -12,6 +12,7 @@ from boatyard.cli.execute import (
     Job,
     detailed_exitcode_option,
     execute,
+    full_option,
     lock_timeout_option,
     output_option,
     yes_option,
@@ -64,6 +65,7 @@ def update() -> None:
 )
 @lifecycle_options
 @output_option
+@full_option
 @detailed_exitcode_option
 @click.option(
     "--allow-data-loss",
@@ -100,6 +102,7 @@ def cluster(
     module: bool,
     imports: bool,
     output: str,
+    full: bool,
     detailed_exitcode: bool,
     allow_data_loss: tuple[str, ...],
     allow_group_deletion: bool,
@@ -153,10 +156,10 @@ def cluster(
         saved = SavedPlan.read(plan)
         flags = saved_plans.flags_for(saved, flags)
         job = _job(saved_plans.selection_for(saved, selection, flags), flags)
-        job = saved_plans.held_to(saved, plan, job, yes=yes, output=output)
+        job = saved_plans.held_to(saved, plan, job, yes=yes, output=output, full=full)
     else:
         job = _job(selection, flags)
-    run = execute(job, yes=yes, output=output, lock_timeout=lock_timeout)
+    run = execute(job, yes=yes, output=output, lock_timeout=lock_timeout, full=full)
     if save_plan:
         saved_plans.save(save_plan, run, flags, selection)
     return 2 if detailed_exitcode and run.plan.changes else 0

@@ -79,6 +79,14 @@ class Risk:
     message: str
 
 
+@dataclass(frozen=True)
+class Roll:
+    """An instance group whose machines will be out of date."""
+
+    group: str
+    reasons: list[str]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Plan:
     owner: Owner
@@ -90,6 +98,7 @@ class Plan:
     guards: tuple[str, ...] = ()
     """Why it will not be applied without another flag."""
     risks: tuple[Risk, ...] = ()
+    rolls: tuple[Roll, ...] = ()
     stays: tuple[Stay, ...] | None = None
     """Only when the cluster is deleted."""
     held: tuple[Hold, ...] = ()
@@ -101,6 +110,7 @@ class Plan:
             "notes": list(self.notes),
             "guards": list(self.guards),
             "risks": list(map(dataclasses.asdict, self.risks)),
+            "rolls": list(map(dataclasses.asdict, self.rolls)),
         }
         return {
             "format": FORMAT,

@@ -12,6 +12,7 @@ from boatyard.cloudup.compile import compile_spec
 from boatyard.cloudup.discover import Discovery, in_background
 from boatyard.cloudup.hold import Hold
 from boatyard.cloudup.ledger import Ledger
+from boatyard.cloudup.outdated import rolls_of
 from boatyard.cloudup.plan import Action, Plan
 from boatyard.cloudup.planner import PlanError, Planner
 from boatyard.cloudup.platforms import PLATFORMS
@@ -196,6 +197,7 @@ def plan_graph(
         notes=tuple(notes),
         guards=tuple(needs_flags),
         risks=risks_of(changes, is_new_cluster=not inventory.cluster_exists),
+        rolls=rolls_of(spec, graph, changes),
     )
     return Run(
         spec=spec,

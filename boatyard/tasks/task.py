@@ -106,6 +106,8 @@ class Task:
     """Whether it is a file. Anything may still read one, so it goes only when all else is done."""
     deletion_only: ClassVar[bool] = False
     """Whether the running cluster makes it, so that only `delete cluster` ever lists it."""
+    unseen_by_machines: ClassVar[tuple[str, ...]] = ()
+    """For a template of machines: the fields whose change leaves them up to date."""
     reads: ClassVar[str] = ""
     """The calls that `discover` makes, as in `ec2:DescribeVpcs DescribeVpcAttribute`."""
     writes: ClassVar[str] = ""

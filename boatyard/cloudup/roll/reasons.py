@@ -35,16 +35,21 @@ def reasons(machine: Machine, fleet: Fleet) -> list[str]:
     """Empty for a machine that is up to date."""
     if machine.is_current:
         return []
-    found = []
     old, new = machine.template, fleet.template
-    for change in differences(old, new) if old and new else ():
+    found = template_changes(old, new) if old and new else []
+    if machine.caveat:
+        found.append(machine.caveat)
+    return found or ["it was made from another template"]
+
+
+def template_changes(old: Task, new: Task) -> list[str]:
+    found = []
+    for change in differences(old, new):
         if change.field == "user_data":
             found += _user_data_changes(change.before or "", change.after)
         elif change.field != "name":
             found.append(_change(change.path, change.before, change.after))
-    if machine.caveat:
-        found.append(machine.caveat)
-    return found or ["it was made from another template"]
+    return found
 
 
 def boot_settings(template: Task | None) -> dict[str, Any]:

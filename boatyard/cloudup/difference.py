@@ -1,0 +1,127 @@
+"""The plan between two specs: the ordinary planner, shown a cloud that is just as the old says."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Any
+
+from boatyard.cloudup import guards
+from boatyard.cloudup.discover import Discovery
+from boatyard.cloudup.inventory import Inventory
+from boatyard.cloudup.ledger import Ledger
+from boatyard.cloudup.outdated import rolls_of
+from boatyard.cloudup.plan import Action, Change, Plan
+from boatyard.cloudup.planner import Planner
+from boatyard.cloudup.platforms import PLATFORMS
+from boatyard.cloudup.risks import risks_of
+from boatyard.spec.spec import BaseSpec
+from boatyard.tasks import values
+from boatyard.tasks.compare import entries_of
+from boatyard.tasks.graph import TaskGraph, readable
+from boatyard.tasks.task import Found, Result, Task
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Assumed(Found[Task]):
+    """What a task would have made. A value that the cloud chooses reads `<id of KEY>`."""
+
+    written: Task
+    """The task with its references still open."""
+
+    def attribute(self, name: str) -> str:
+        return _stand_in(self.written, name)
+
+
+def _stand_in(task: Task, attribute: str) -> str:
+    return str(readable(task.known().get(attribute) or task.ref(attribute)))
+
+
+class _AssumedCloud(Discovery):
+    """It holds all of the old graph, and whatever the new one shares or looks up."""
+
+    def __init__(self, old: TaskGraph, new: TaskGraph) -> None:
+        ledger = Ledger()
+        super().__init__(None, new, _done(ledger), "")
+        resources = {node.task.key: _assumed(node.task, old) for node in old}
+        resources |= {node.task.key: _assumed(node.task, new) for node in new if node.task.shared}
+        inventory = Inventory(resources.values(), old.owner, ledger)
+        self._by_kind: dict[type[Task], dict[str, list[Found[Any]]]] = {}
+        for found in resources.values():
+            ledger.entries[inventory.key(found)] = entries_of(found.task)
+            self._by_kind.setdefault(type(found.task), {})[found.task.key] = [found]
+
+    def start(self, kind: type[Task]) -> Future[dict[str, list[Found[Any]]]]:
+        return _done(self._by_kind.get(kind, {}))
+
+
+def _assumed(task: Task, graph: TaskGraph) -> _Assumed:
+    filled = task.resolved(lambda ref: _stand_in(graph[ref.key].task, ref.attribute))
+    owner = None if task.shared else graph.owner.id
+    return _Assumed(filled, _stand_in(task, "id"), owner, written=task)
+
+
+def _done(value: Result) -> Future[Result]:
+    future: Future[Result] = Future()
+    future.set_result(value)
+    return future
+
+
+def plan_between(old: TaskGraph, spec: BaseSpec, new: TaskGraph) -> Plan:
+    """`new` is the spec's graph. `old` is compiled with no phase or override, and may be empty."""
+    planner = Planner(new, PLATFORMS[spec.cloud].kinds, _AssumedCloud(old, new), unpin=False)
+    changes = _without_guesses(planner.changes(), new)
+    return Plan(
+        owner=new.owner,
+        changes=tuple(changes),
+        warnings=(*spec.warnings, *planner.warnings, *_doubts(changes)),
+        guards=(
+            *guards.data_guards(changes, ()),
+            *guards.group_guards(spec, new, changes, planner.inventory),
+        ),
+        risks=risks_of(changes, is_new_cluster=not old),
+        rolls=rolls_of(spec, new, changes),
+    )
+
+
+def offline_json(plan: Plan) -> dict[str, Any]:
+    """With no `id` that only the cloud knows."""
+    result = plan.to_json()
+    for change in result["changes"]:
+        if change.get("id", "").startswith("<id of "):
+            del change["id"]
+    return result
+
+
+def _without_guesses(changes: Sequence[Change], graph: TaskGraph) -> list[Change]:
+    """A name that follows from content with stand-ins in it is not the one that will be used."""
+    guessed = {
+        value: graph[change.key].task.ref(name)
+        for change in changes
+        if change.desired and change.kind.creates_first
+        for name, value in change.desired.known().items()
+        if name not in graph[change.key].task.known()
+    }
+
+    def opened(value: Any) -> Any:
+        return values.plain(values.map_texts(value, lambda text: guessed.get(text, text)))
+
+    result = []
+    for change in changes:
+        fields = tuple(dataclasses.replace(d, after=opened(d.after)) for d in change.differences)
+        key = change.key
+        if isinstance(change.found, _Assumed) and change.found.written.key not in graph:
+            key = change.found.written.key
+        result.append(dataclasses.replace(change, key=key, differences=fields))
+    return result
+
+
+def _doubts(changes: Sequence[Change]) -> Iterator[str]:
+    for change in changes:
+        if change.action is Action.REPLACE and change.found:
+            for one in change.differences:
+                if one.forces_replacement and getattr(change.found.task, one.field) is None:
+                    yield (
+                        f"{change.key}: the old spec leaves {one.path} to the cloud. If that "
+                        "already has the new value, this field replaces nothing."
+                    )

@@ -1,0 +1,36 @@
+"""The instance groups whose machines a plan leaves out of date."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from boatyard.cloudup.plan import UNKNOWN, Change, Roll
+from boatyard.cloudup.roll.reasons import template_changes
+from boatyard.spec.spec import BaseSpec, Spec
+from boatyard.tasks.fleet import RunsMachines
+from boatyard.tasks.graph import TaskGraph
+
+
+def rolls_of(spec: BaseSpec, graph: TaskGraph, changes: Sequence[Change]) -> tuple[Roll, ...]:
+    templates = {c.key: c for c in changes if c.desired and hasattr(c.desired, "user_data")}
+    if not (templates and isinstance(spec, Spec)):
+        return ()
+    made = {change.key for change in changes if change.makes}
+    written_at = {str(group.at()): group.name for group in spec.groups}
+    reasons: dict[str, list[str]] = {}
+    for node in graph:
+        used = node.refers_to & templates.keys()
+        if used and node.task.key not in made and isinstance(node.task, RunsMachines):
+            (group,) = (written_at[o.position] for o in node.origins if o.position in written_at)
+            for key in sorted(used):
+                reasons.setdefault(group, []).extend(_reasons(templates[key]))
+    return tuple(
+        Roll(group, list(dict.fromkeys(found))) for group, found in sorted(reasons.items()) if found
+    )
+
+
+def _reasons(template: Change) -> list[str]:
+    if not (template.found and template.desired):
+        return []
+    old, new = template.found.task, template.desired.resolved(lambda _: UNKNOWN)
+    unseen = {name: getattr(old, name) for name in old.unseen_by_machines}
+    return template_changes(old, dataclasses.replace(new, **unseen))
