@@ -8,14 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, cast
 
-from boatyard.clouds.errors import (
-    AccessDenied,
-    AlreadyExists,
-    CloudError,
-    InUse,
-    SetupError,
-    Stopped,
-)
+from boatyard.clouds.errors import AccessDenied, CloudError, InUse, SetupError, Stopped
 from boatyard.clouds.permissions import calling_as
 from boatyard.clouds.retry import STOP
 from boatyard.cloudup.blockers import with_blockers
@@ -58,16 +51,16 @@ class Outcome:
     @property
     def never_made(self) -> list[Change]:
         """What is certainly not of our making, even if it is there the next time."""
-        refused = [
-            change
+        refused = {
+            change: error.call
             for change, error in (self.failed | self.denied).items()
             if isinstance(error, CloudError) and not error.in_doubt
-        ]
+        }
         # A parent's step can fail after the call that made it and its children.
         perhaps_made = {
             child
             for child, parent in self.sent_with.items()
-            if not (parent in refused and isinstance(self.failed.get(parent), AlreadyExists))
+            if refused.get(parent) != cast(MadeWithParent, child.desired).parent_call
         }
         return [change for change in (*self.left, *refused) if change not in perhaps_made]
 

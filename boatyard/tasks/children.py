@@ -1,7 +1,7 @@
 """Saving round trips on what belongs to another kind's resources."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from boatyard.tasks.task import Attributes, Result, Scope, Task
 
@@ -12,6 +12,9 @@ class MadeWithParent:
     Its `create` must be safe to send for one that exists: that is what follows when the parent's
     call leaves any doubt.
     """
+
+    parent_call: ClassVar[str]
+    """The call that carries the children. If it is refused, none of them was made."""
 
     def is_child_of(self, parent: Task) -> bool:
         raise NotImplementedError

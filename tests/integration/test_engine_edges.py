@@ -11,6 +11,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
+from tests.support.proxy import proxied
 from tests.support.specs import EXAMPLES, actions, edited
 
 PUBLIC = functools.partial(edited, "aws-public")
@@ -126,6 +127,23 @@ def test_what_we_were_refused_is_not_listed_as_ours(aws, update, denying, was_ou
     with denying("ec2:CreateRoute"):
         update(PUBLIC(), *NETWORK, "--yes", code=1)
     assert ROUTE not in in_ledger(aws)
+
+
+@pytest.mark.parametrize(
+    ("refused", "is_made"), [("CreateAutoScalingGroup", False), ("EnableMetricsCollection", True)]
+)
+def test_a_hook_sent_with_its_group_is_listed_only_if_it_was_made(
+    aws, update, monkeypatch, refused, is_made
+):
+    monkeypatch.setenv("BOATYARD_RETRY_SECONDS", "0")
+    with proxied(aws, throttle=1, only=lambda call: call.operation == refused):
+        failed = update(PUBLIC(), "--yes", code=1)
+    assert f"AutoscalingGroup/nodes.dev.example.com: autoscaling:{refused}" in failed.err
+    assert any("nodes-NTHLifecycleHook" in key for key in in_ledger(aws)) == is_made
+    if is_made:
+        scaling = aws.client("autoscaling")
+        hooks = scaling.describe_lifecycle_hooks(AutoScalingGroupName="nodes.dev.example.com")
+        assert len(hooks["LifecycleHooks"]) == 1
 
 
 def test_a_phase_does_not_hide_the_instances_that_use_a_resource(aws, update):

@@ -19,6 +19,7 @@ class AutoscalingLifecycleHook(MadeWithParent, Task):
     marked = False
     reads = "autoscaling:DescribeLifecycleHooks"
     writes = "autoscaling:PutLifecycleHook DeleteLifecycleHook"
+    parent_call = "autoscaling:CreateAutoScalingGroup"
 
     group: Annotated[str, KEY, RefTo(AutoscalingGroup), PARENT]
     name: Annotated[str, KEY]
