@@ -9,10 +9,11 @@ from boatyard.cli.options import Selection, warn
 from boatyard.cli.starter import group_text, stand_in_spec
 from boatyard.errors import BoatyardError
 from boatyard.spec import scheduler
+from boatyard.spec.kinds import CLUSTER_LABEL
 from boatyard.spec.load import load_spec
 from boatyard.spec.problems import Problem, SpecError
 from boatyard.spec.source import Source
-from boatyard.state.documents import CLUSTER_LABEL, Document
+from boatyard.state.documents import Document
 from boatyard.state.store import Snapshot, documents_of
 
 STAND_IN = "(a group that is yet to be created)"

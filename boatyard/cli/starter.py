@@ -14,7 +14,8 @@ from boatyard.errors import BoatyardError
 from boatyard.spec.clouds import BUCKET_SCHEMES
 from boatyard.spec.defaults import MACHINE_TYPES
 from boatyard.spec.gce_values import REGION
-from boatyard.state.documents import CLUSTER_LABEL, Document
+from boatyard.spec.kinds import CLUSTER_LABEL
+from boatyard.state.documents import Document
 
 Mapping = dict[str, Any]
 

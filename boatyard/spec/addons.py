@@ -9,18 +9,17 @@ from boatyard.spec import values as v
 from boatyard.spec.base import Model
 from boatyard.spec.clouds import AWS, GCE, ByCloud
 
-Quantity = Annotated[
-    str, v.matching(r"\d+(\.\d+)?([mkMGT]|[KMGT]i)?", "a quantity such as 100m or 256Mi")
-]
-Duration = Annotated[str, v.matching(r"(\d+(\.\d+)?(ms|h|m|s))+", "a duration such as 10m0s")]
 Fraction = Annotated[str, v.matching(r"0(\.\d+)?|1(\.0+)?", "a number from 0 to 1")]
 Image = Annotated[str, v.matching(r"\w[-\w.:/@]*", "an image such as example.com/name:v1")]
 Gates = Annotated[
     str, v.matching(r"(\w+=(true|false)(,\w+=(true|false))*)?", "gates such as A=true,B=false")
 ]
-_BACKEND = "(MountedFile|EKSConfigMap|CRD)"
+_BACKENDS = ("MountedFile", "EKSConfigMap", "CRD")
+_BACKEND = f"({'|'.join(_BACKENDS)})"
 Backends = Annotated[
-    str, v.matching(f"{_BACKEND}(,{_BACKEND})*", "MountedFile, EKSConfigMap or CRD, with commas")
+    str,
+    v.spelt(*_BACKENDS),
+    v.matching(f"{_BACKEND}(,{_BACKEND})*", "MountedFile, EKSConfigMap or CRD, with commas"),
 ]
 Annotations = dict[v.LabelKey, str]
 OwnCloud = Annotated[str, ByCloud(Annotated[str, v.only("aws")], Annotated[str, v.only("gce")])]
@@ -28,8 +27,8 @@ EXPANDERS = ["random", "least-waste", "most-pods", "priority"]
 
 
 class Requests(Model):
-    cpu_request: Quantity | None = None
-    memory_request: Quantity | None = None
+    cpu_request: v.Quantity | None = None
+    memory_request: v.Quantity | None = None
 
 
 class OwnPlugin(Model):
@@ -105,7 +104,7 @@ class NodeTerminationHandler(Requests):
         default="aws-node-termination-handler/managed", alias="managedASGTag"
     )
     enable_rebalance_draining: bool = False
-    memory_limit: Quantity | None = None
+    memory_limit: v.Quantity | None = None
     taint_node: bool | None = None
     exclude_from_load_balancers: bool = True
 
@@ -151,11 +150,11 @@ class ClusterAutoscaler(Requests):
         dict[Annotated[str, v.matching(r"\d+", "a whole number")], list[str]] | None
     ) = None
     balance_similar_node_groups: bool | None = None
-    max_node_provision_time: Duration | None = None
-    new_pod_scale_up_delay: Duration | None = None
-    scale_down_delay_after_add: Duration | None = None
-    scale_down_unneeded_time: Duration | None = None
-    scale_down_unready_time: Duration | None = None
+    max_node_provision_time: v.Duration | None = None
+    new_pod_scale_up_delay: v.Duration | None = None
+    scale_down_delay_after_add: v.Duration | None = None
+    scale_down_unneeded_time: v.Duration | None = None
+    scale_down_unready_time: v.Duration | None = None
     scale_down_utilization_threshold: Fraction | None = None
     skip_nodes_with_local_storage: bool | None = None
     skip_nodes_with_system_pods: bool | None = None
@@ -177,15 +176,15 @@ class ExternalDns(Model):
 
 class LoadBalancerController(Requests):
     enabled: bool = False
-    cpu_limit: Quantity | None = None
-    memory_limit: Quantity | None = None
+    cpu_limit: v.Quantity | None = None
+    memory_limit: v.Quantity | None = None
 
 
 class Karpenter(Requests):
     enabled: bool = False
     feature_gates: Gates = ""
     log_level: Annotated[str, v.one_of(["debug", "info", "error"])] = "info"
-    memory_limit: Quantity | None = None
+    memory_limit: v.Quantity | None = None
 
 
 class SnapshotController(Model):
@@ -204,8 +203,8 @@ class AwsAuthentication(Requests):
     cluster_id: v.Word | None = Field(default=None, alias="clusterID")
     identity_mappings: list[IdentityMapping] = Field(default_factory=list)
     image: Image | None = None
-    cpu_limit: Quantity | None = None
-    memory_limit: Quantity | None = None
+    cpu_limit: v.Quantity | None = None
+    memory_limit: v.Quantity | None = None
 
 
 class Authentication(Model):

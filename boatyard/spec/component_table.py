@@ -13,16 +13,9 @@ from boatyard.spec import values as v
 from boatyard.spec.base import Model
 from boatyard.spec.problems import Unsupported
 
-_NUMBER = r"(\d+(\.\d*)?|\.\d+)"
 _PATH_STEP = r"/[^/\s]+"
 
 Text = Annotated[str, v.matching(r".+", "one line of text")]
-Duration = Annotated[
-    str, v.matching(rf"0|({_NUMBER}(ns|us|ms|s|m|h))+", "a duration such as 30s or 1h30m")
-]
-Quantity = Annotated[
-    str, v.matching(rf"{_NUMBER}([mkMGTPE]|[KMGTPE]i|e\d\d?)?", "a quantity such as 200m or 1Gi")
-]
 
 
 @dataclass(frozen=True)
@@ -52,6 +45,7 @@ def _pairs(sign: str, example: str) -> Any:
         str,
         v.matching(rf"{pair}(, ?{pair})*", f"a list such as {example}"),
         AfterValidator(lambda text: dict(each.strip().split(sign) for each in text.split(","))),
+        v.CONVERTED,
     ]
 
 
@@ -81,18 +75,20 @@ _SCALARS: dict[str, Any] = {
 # The type of one value, in the shape that its target takes.
 _FORMS: dict[str, Any] = {
     "claim": Annotated[str, v.matching(r"[^=]+=.*", "CLAIM=VALUE")],
-    "duration": Duration,
+    "duration": v.Duration,
     "file": Annotated[str, v.matching(f"({_PATH_STEP})+", "a file's absolute path")],
     "gates": bool,
     "labels": v.LabelValue,
     "log": Annotated[str, v.matching(f"-|({_PATH_STEP}){{2,}}", "- or a path such as /var/log/a")],
     "maybe-empty": str,
-    "number": Annotated[str, v.matching(f"{_NUMBER}m?", "a number"), AfterValidator(_number)],
+    "number": Annotated[
+        str, v.matching(f"{v.NUMBER}m?", "a number"), AfterValidator(_number), v.CONVERTED
+    ],
     "owned": Annotated[Text, AfterValidator(_owned)],
     "pairs": _pairs("=", "memory.available=30s,nodefs.available=1m"),
     "ports": Annotated[str, v.matching(r"\d{1,5}-\d{1,5}", "a range such as 30000-32767")],
-    "quantity": Quantity,
-    "split": Annotated[Text, AfterValidator(lambda text: re.split(r", *", text))],
+    "quantity": v.Quantity,
+    "split": Annotated[Text, AfterValidator(lambda text: re.split(r", *", text)), v.CONVERTED],
     "taint": v.Taint,
     "thresholds": _pairs("<", "memory.available<100Mi,nodefs.available<10%"),
     "variables": Variable,
@@ -152,8 +148,6 @@ def _type(component: str, row: Row) -> Any:
     item = _FORMS.get(form) or _SCALARS[_kops_types()[path + shape]]
     if form == "only":
         item = Annotated[item, v.only(argument == "true" if item is bool else argument)]
-        if _kops_types()[path] == "string":
-            item = Annotated[item, AfterValidator(lambda _: argument)]
     elif form and form not in _FORMS:
         item = Annotated[item, _RULES[form](argument.split(","))]
     key: Any = v.LabelKey if form == "labels" else v.Word

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 
 from boatyard.spec import values as v
 from boatyard.spec.base import Model
-from boatyard.spec.component_table import Duration, Quantity, model_of
+from boatyard.spec.component_table import model_of
 
 if TYPE_CHECKING:
     Kubelet = Model
@@ -36,7 +36,7 @@ def _milliseconds(duration: str) -> int:
 if TYPE_CHECKING:
     Milliseconds = int
 else:
-    Milliseconds = Annotated[Duration, AfterValidator(_milliseconds)]
+    Milliseconds = Annotated[v.Duration, AfterValidator(_milliseconds), v.CONVERTED]
 Repository = Annotated[
     str,
     v.matching(r"[\w.-]+(:\d+)?(/[\w.-]+)*/?", "a repository such as registry.example.com/k8s"),
@@ -65,8 +65,8 @@ class EtcdManager(Model):
 
 
 class EtcdComponents(Model):
-    cpu_request: Quantity = "100m"
-    memory_request: Quantity = "100Mi"
+    cpu_request: v.Quantity = "100m"
+    memory_request: v.Quantity = "100Mi"
     version: EtcdVersion | None = None
     image: v.Word | None = None
     heartbeat_interval: Milliseconds = 100

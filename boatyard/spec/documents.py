@@ -11,15 +11,14 @@ from boatyard.spec.cluster import Cluster
 from boatyard.spec.gke_models import ContainerCluster, ContainerNodePool
 from boatyard.spec.group import InstanceGroup, SSHCredential
 from boatyard.spec.ingress import Ingress, Service
+from boatyard.spec.kinds import is_list_kind
 from boatyard.spec.nodes import Node
 from boatyard.spec.problems import Report, did_you_mean
 from boatyard.spec.reader import read
 from boatyard.spec.values import Name
 
-CLUSTER_LABEL = "kops.k8s.io/cluster"
 KOPS_API = "kops.k8s.io/v1alpha2"
 GKE_API = "container.cnrm.cloud.google.com/v1beta1"
-CLUSTER_KINDS = ("Cluster", "ContainerCluster")
 
 
 @dataclass(frozen=True)
@@ -135,7 +134,8 @@ def _copy_metadata(node: Node, metadata: Metadata, spec: Model) -> None:
 
 
 def _is_list(node: Node) -> bool:
-    return node.text("kind") in ("List", *(f"{kind}List" for kind in _ALL_KINDS))
+    has_items = isinstance(node.value, dict) and "items" in node.value
+    return node.text("kind") == "List" or (has_items and is_list_kind(node.text("kind")))
 
 
 def _part(document: Node, key: str, ignored: set[str]) -> Node:

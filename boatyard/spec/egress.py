@@ -15,6 +15,7 @@ EXTERNAL = "External"
 
 _AwsEgress = Annotated[
     str,
+    v.spelt(EXTERNAL),
     v.matching(
         rf"{EXTERNAL}|(nat|eipalloc|tgw|i)-[-\w]+",
         f"{EXTERNAL}, or an id that starts with nat-, eipalloc-, tgw- or i-",

@@ -56,7 +56,9 @@ AccessCidr = Annotated[str, AfterValidator(_access_cidr)]
 SubnetCidr = Annotated[v.Cidr, AfterValidator(_cidr)]
 ManagedZone = v.HostName  # its DNS name, or its own name, which has no dot
 ServiceAccount = Annotated[
-    str, v.matching(r"default|[-\w.]+@[-a-z0-9.]+", "a service account's email, or default")
+    str,
+    v.spelt("default"),
+    v.matching(r"default|[-\w.]+@[-a-z0-9.]+", "a service account's email, or default"),
 ]
 MachineType = Annotated[
     str, v.matching(r"[a-z][a-z0-9]*(-[a-z0-9]+)+", "one type, such as e2-medium")

@@ -41,7 +41,9 @@ MasterRange = Annotated[Range, AfterValidator(_master_range)]
 Location = Annotated[str, v.matching(rf"{REGION}(-[a-z])?", "a region or a zone of Google Cloud")]
 Zone = Annotated[str, v.matching(rf"{REGION}-[a-z]", "a zone such as europe-west4-a")]
 Version = Annotated[
-    str, v.matching(r"\d+\.\d+(\.\d+(-gke\.\d+)?)?", "a version such as 1.34 or 1.34.1-gke.100")
+    str,
+    AfterValidator(v.version_number),
+    v.matching(r"\d+\.\d+(\.\d+(-gke\.\d+)?)?", "a version such as 1.34 or 1.34.1-gke.100"),
 ]
 Scope = Annotated[
     str,
@@ -51,6 +53,7 @@ Profile = Annotated[str, v.one_of(["BALANCED", "OPTIMIZE_UTILIZATION"])]
 Channel = Annotated[str, v.one_of(["RAPID", "REGULAR", "STABLE", "EXTENDED", "UNSPECIFIED"])]
 NetworkingMode = Annotated[str, v.one_of(["VPC_NATIVE", "ROUTES"])]
 LocationPolicy = Annotated[str, v.one_of(["BALANCED", "ANY"])]
+DiskType = Annotated[v.Word, AfterValidator(str.lower)]
 DiskSize = Annotated[v.Positive, Field(ge=10)]
 PodsPerNode = Annotated[v.Positive, Field(ge=8)]
 
@@ -79,7 +82,7 @@ class NodeConfig(Model):
 
     machine_type: v.Word | None = None
     disk_size_gb: DiskSize | None = None
-    disk_type: v.Word | None = None
+    disk_type: DiskType | None = None
     image_type: v.Word | None = None
     metadata: dict[str, str] = Field(default_factory=dict)
     oauth_scopes: list[Scope] = Field(default_factory=list)

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from boatyard.spec import values
 from boatyard.spec.aws_values import REGION
 from boatyard.spec.clouds import BUCKET_SCHEMES
-from boatyard.spec.documents import CLUSTER_KINDS, objects
+from boatyard.spec.documents import objects
 from boatyard.spec.gke import PROJECT, region_of
+from boatyard.spec.kinds import CLUSTER_KINDS
 from boatyard.spec.nodes import Node, parse
 from boatyard.spec.problems import Report
 from boatyard.spec.source import Source
@@ -45,7 +46,7 @@ def read_whereabouts(
         return None
     if head.text("kind") == "ContainerCluster":
         return _on_gke(name, head)
-    cloud = head.text("spec", "cloudProvider") or ""
+    cloud = (head.text("spec", "cloudProvider") or "").lower()
     regions, project = _regions(head, cloud), head.text("spec", "project") or ""
     if cloud not in BUCKET_SCHEMES or len(regions) != 1 or (cloud == "gce" and not project):
         return None

@@ -6,7 +6,7 @@ recursion and would crash, and an alias costs nothing until something walks it.
 
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -25,6 +25,9 @@ DOCUMENTS = 10_000
 VALUES = 200_000
 EXPANDED_TEXT = 64 * MIB
 JSON_TEXT = MIB // 4
+# The Python parser is some thirty times slower than the C one, and reads only this much.
+SLOW_TEXT = MIB
+SLOW_VALUES = 30_000
 
 TOO_LARGE = f"the spec is too large: the limit is {BYTES // MIB} MiB. Is this the right file?"
 TOO_DEEP = f"this is nested too deeply: the limit is {DEPTH} levels; flatten it"
@@ -89,11 +92,12 @@ class Budget:
             try:
                 self._count(c_parser.events(text), file, first_line)
                 return True
-            except _NOT_YAML:
+            except _NOT_YAML as error:
                 # The C parser refuses some valid YAML, which the Python one then reads.
                 vars(self).update(vars(before))
                 with suppress(*_NOT_YAML):
-                    self._count(YAML(typ="safe", pure=True).parse(text), file, first_line)
+                    refusal = _refusal(error, file, first_line)
+                    self._count(_slow_events(text, refusal), file, first_line)
                 return False
 
     def _count(self, stream: Iterable[Any], file: str, first_line: int) -> None:
@@ -151,6 +155,31 @@ class Budget:
                 raise past(event, TOO_MUCH_TEXT)
             if self.documents > DOCUMENTS:
                 raise past(event, TOO_MANY_DOCUMENTS)
+
+
+def _slow_events(text: str, refusal: PastLimit) -> Iterator[Any]:
+    if len(text) > SLOW_TEXT:
+        raise refusal
+    values = 0
+    for event in YAML(typ="safe", pure=True).parse(text):
+        values += isinstance(event, events.NodeEvent)
+        if values > SLOW_VALUES:
+            raise refusal
+        yield event
+
+
+def _refusal(error: Exception, file: str, first_line: int) -> PastLimit:
+    mark = getattr(error, "problem_mark", None)
+    line, column = (mark.line, mark.column) if mark else (0, 0)
+    problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
+    return PastLimit(
+        file,
+        first_line + line,
+        column + 1,
+        f"cannot read this YAML: {problem}. Correct it, or write it more plainly (a character "
+        f"itself, not its \\u escape): past {SLOW_TEXT // MIB} MiB or {SLOW_VALUES:,} keys and "
+        "values, only the stricter of two parsers reads a file",
+    )
 
 
 def check_size(file: str, data: bytes, room: int = BYTES) -> None:

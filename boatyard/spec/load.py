@@ -18,12 +18,13 @@ from boatyard.spec.checks.identity import warn_of_profiles
 from boatyard.spec.checks.ingress import check_ingresses
 from boatyard.spec.clouds import BUCKET_SCHEMES
 from boatyard.spec.cluster import Cluster
-from boatyard.spec.documents import CLUSTER_KINDS, CLUSTER_LABEL, Document, objects, read_document
+from boatyard.spec.documents import Document, objects, read_document
 from boatyard.spec.gke import PROJECT, GkeSpec, region_of
 from boatyard.spec.gke_models import ContainerCluster, ContainerNodePool
 from boatyard.spec.group import InstanceGroup, SSHCredential
 from boatyard.spec.ingress import Ingress, Namespaced, Service
 from boatyard.spec.ingress_nginx import warn_of_retirement
+from boatyard.spec.kinds import CLUSTER_KINDS, CLUSTER_LABEL
 from boatyard.spec.nodes import Node, parse
 from boatyard.spec.problems import Report, SpecError
 from boatyard.spec.scheduler import SchedulerConfiguration

@@ -17,7 +17,7 @@ from ruamel.yaml.nodes import MappingNode, ScalarNode
 from boatyard.spec import c_parser
 from boatyard.spec.limits import Budget, PastLimit
 from boatyard.spec.problems import Report
-from boatyard.spec.source import Position, Source, end_of
+from boatyard.spec.source import Position, Source, end_of, plain
 from boatyard.spec.values import FORBIDDEN_CHARACTER
 
 _TAG = "tag:yaml.org,2002:"
@@ -27,6 +27,8 @@ _PLAIN_TAGS = {
 }
 _UNPRINTABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 _DOCUMENT_START = re.compile(r"---(\s|$)")
+# The rest of the file is read anew after each.
+_MOST_SYNTAX_ERRORS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,21 +57,20 @@ class Entry(NamedTuple):
 
 def parse(source: Source, report: Report) -> tuple[list[Node], bool]:
     """The source's documents, and whether that is all of them."""
-    text = source.text.replace("\r\n", "\n")
-    # Files that were joined with `cat` have a byte order mark before each part.
-    text = re.sub("(?m)^\ufeff", "", text)
+    text = plain(source.text)
     if found := _UNPRINTABLE.search(text):
+        likely = " (UTF-16 without a byte order mark is full of it)" if found[0] == "\0" else ""
         report.error(
             end_of(source.name, text[: found.start()]),
-            f"the character U+{ord(found[0]):04X} is not allowed in YAML; "
+            f"the character U+{ord(found[0]):04X} is not allowed in YAML{likely}; "
             "remove it, or save the file as UTF-8",
         )
         return [], False
 
     documents: list[Node] = []
-    whole = True
+    broken = 0
     budget = Budget()
-    while text:
+    while text and broken < _MOST_SYNTAX_ERRORS:
         try:
             budget.spend(source.name, text)
             with warnings.catch_warnings(action="ignore"):
@@ -80,12 +81,12 @@ def parse(source: Source, report: Report) -> tuple[list[Node], bool]:
             report.error(Position(source.name, error.line, error.column), error.cause)
             return documents, False
         except MarkedYAMLError as error:
-            whole = False
+            broken += 1
             text = _skip_broken_document(source.name, text, error, report)
         except (YAMLError, ValueError, OverflowError, AssertionError) as error:
             report.error(Position(source.name, 1, 1), f"this file is not valid YAML: {error}")
             return documents, False
-    return documents, whole
+    return documents, not broken
 
 
 def _compose(text: str) -> Iterable[Any]:
@@ -106,6 +107,12 @@ def _skip_broken_document(file: str, text: str, error: MarkedYAMLError, report: 
         report.error(position, "YAML does not allow a tab here; use spaces")
     elif "\xa0" in line + lines[min(mark.line, len(lines)) - 1]:
         report.error(position, "this line or the one above has a no-break space; use a plain one")
+    elif "<document start>" in str(error.problem) and line[mark.column :].startswith(("{", "[")):
+        report.error(
+            position,
+            "a second JSON value starts here; put a line of --- between them, "
+            "or join them in one list, as `jq --slurp` does",
+        )
     else:
         context = ""
         if error.context and error.context_mark:

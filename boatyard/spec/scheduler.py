@@ -28,7 +28,8 @@ _FIELDS = (
 )
 # Fields that are text even when they look like a number or a truth value.
 _TEXTS = ("key", "name", "schedulerName", "values")
-_LITERAL = re.compile(r"true|false|-?(0|[1-9]\d{0,17})(\.\d+)?", re.ASCII)
+_TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d+)?", re.ASCII)
 
 
 class SchedulerConfiguration(Model):
@@ -63,6 +64,8 @@ def _typed(node: Node, key: str) -> Any:
         return {name: _typed(entry.node, name) for name, entry in node.value.items()}
     if isinstance(node.value, list):
         return [_typed(item, key) for item in node.value]
-    if node.value and key not in _TEXTS and _LITERAL.fullmatch(node.value):
-        return json.loads(node.value)
+    if node.value and key not in _TEXTS:
+        if _NUMBER.fullmatch(node.value):
+            return json.loads(node.value)
+        return _TRUTHS.get(node.value.lower(), node.value)
     return node.value

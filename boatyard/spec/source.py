@@ -42,7 +42,7 @@ def read_sources(paths: Iterable[str | Path]) -> list[Source]:
         check_size(name, data, room)
         room -= len(data)
         source = decode(name, data)
-        budget.spend(name, source.text)
+        budget.spend(name, plain(source.text))
         return source
 
     for path in paths:
@@ -72,8 +72,14 @@ def decode(name: str, data: bytes) -> Source:
     except UnicodeDecodeError as error:
         before = error.object[: error.start].decode(error.encoding)
         raise BoatyardError(
-            f"{end_of(name, before)}: this is not UTF-8 or UTF-16 text. Save the file as UTF-8."
+            f"{end_of(name, before)}: this is not UTF-8, nor UTF-16 with a byte order mark. "
+            "It may be Windows-1252 or Latin-1. Save the file as UTF-8."
         ) from error
+
+
+def plain(text: str) -> str:
+    """With LF line ends, and without the byte order mark before each file that `cat` joined."""
+    return text.replace("\r\n", "\n").removeprefix("\ufeff").replace("\n\ufeff", "\n")
 
 
 def end_of(file: str, text: str) -> Position:

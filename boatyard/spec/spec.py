@@ -40,7 +40,7 @@ class Spec(BaseSpec):
 
     @property
     def lacks_live_ingresses(self) -> bool:
-        return self.annotations.get(SOURCE) == "cluster" and not self.live_ingress_uid
+        return self.annotations.get(SOURCE, "").lower() == "cluster" and not self.live_ingress_uid
 
     def subnet(self, name: str) -> Subnet:
         return self._subnets[name]

@@ -5,14 +5,13 @@ import ipaddress
 import json
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from decimal import Decimal
-from typing import Annotated, TypeVar
+from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 
 from boatyard.spec.problems import Unsupported, did_you_mean
-
-T = TypeVar("T")
 
 OLDEST_KUBERNETES = (1, 31)
 
@@ -21,20 +20,47 @@ DNS_NAME = rf"(?=.{{1,253}}$){_DNS_LABEL}(\.{_DNS_LABEL})*"
 _LABEL_VALUE = r"[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?"
 _LABEL_KEY = rf"({_DNS_LABEL}(\.{_DNS_LABEL})*/)?{_LABEL_VALUE}"
 _SECONDS = {"h": "3600", "m": "60", "s": "1", "ms": "1e-3", "us": "1e-6", "ns": "1e-9"}
-DURATION_PART = r"(\d+(?:\.\d*)?|\.\d+)(ms|us|ns|h|m|s)"
+NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)"
+DURATION_PART = rf"({NUMBER})(ms|us|ns|h|m|s)"
 _TAINT_EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
 
 # The task graph marks references inside a text with U+FDD0..U+FDEF.
 FORBIDDEN_CHARACTER = re.compile("[\ufdd0-\ufdef\ud800-\udfff\0]")
 
+# Ends a type whose validator turns the text into something else, such as a number or a map.
+CONVERTED = PlainSerializer(lambda value: value)
 
-def matching(pattern: str, expected: str) -> AfterValidator:
-    def check(text: str) -> str:
-        if not re.fullmatch(pattern, text, re.ASCII):
-            raise ValueError(f"expected {expected}")
+
+# These two are classes so that the JSON Schema can read what they take.
+@dataclass(frozen=True, eq=False)
+class Matching:
+    pattern: str
+    expected: str
+
+    def __call__(self, text: str) -> str:
+        if not re.fullmatch(self.pattern, text, re.ASCII):
+            raise ValueError(f"expected {self.expected}")
         return text
 
-    return AfterValidator(check)
+
+@dataclass(frozen=True, eq=False)
+class OneOf:
+    names: list[str]
+    known: dict[str, str]  # by folded spelling, as `refused` is
+    refused: set[str]
+    ignorable: bool
+
+    def __call__(self, text: str) -> str:
+        choice = " or ".join(self.names)
+        if _fold(text) in self.refused:
+            raise Unsupported(f"boatyard takes {choice}", ignorable=self.ignorable)
+        if _fold(text) not in self.known:
+            raise ValueError(f"expected {choice}")
+        return self.known[_fold(text)]
+
+
+def matching(pattern: str, expected: str) -> AfterValidator:
+    return AfterValidator(Matching(pattern, expected))
 
 
 def one_of(
@@ -48,27 +74,26 @@ def one_of(
     names = [str(value) for value in values]
     known = {_fold(k): v for k, v in ({name: name for name in names} | dict(also or {})).items()}
     refused = {_fold(value) for value in unsupported}
-    choice = " or ".join(names)
-
-    def choose(text: str) -> str:
-        if _fold(text) in refused:
-            raise Unsupported(f"boatyard takes {choice}", ignorable=ignorable)
-        if _fold(text) not in known:
-            raise ValueError(f"expected {choice}")
-        return known[_fold(text)]
-
-    return BeforeValidator(choose)
+    return BeforeValidator(OneOf(names, known, refused, ignorable))
 
 
 def only(supported: object) -> AfterValidator:
     """For a field whose one supported value asks for what boatyard does anyway."""
 
-    def check(value: T) -> T:
+    def check(value: object) -> object:
         if str(value).lower() != str(supported).lower():
             raise Unsupported(f"boatyard always acts as with {json.dumps(supported)}")
-        return value
+        return supported if isinstance(value, str) else value
 
     return AfterValidator(check)
+
+
+def spelt(*words: str) -> BeforeValidator:
+    """For enumerated words among other values: each gets its one spelling, between any commas."""
+    known = {word.lower(): word for word in words}
+    return BeforeValidator(
+        lambda text: ",".join(known.get(part.lower(), part) for part in text.split(","))
+    )
 
 
 def _fold(text: str) -> str:
@@ -102,8 +127,19 @@ def seconds(duration: str) -> Decimal:
     return sum((Decimal(number) * Decimal(_SECONDS[unit]) for number, unit in parts), Decimal())
 
 
+def version_number(text: str) -> str:
+    """Without its `v`."""
+    if re.fullmatch(r"1\.[3-9]", text):
+        raise ValueError(
+            f'a tool that reads {text}0 as a number writes {text}; write "{text}0", in quotes'
+        )
+    return text.removeprefix("v").removeprefix("V")
+
+
 def _kubernetes_version(text: str) -> str:
-    match = re.fullmatch(r"[vV]?(\d+)\.(\d+)(?:\.(\d+))?(-(?:alpha|beta|rc)\.\d+)?", text)
+    match = re.fullmatch(
+        r"(\d+)\.(\d+)(?:\.(\d+))?(-(?:alpha|beta|rc)\.\d+)?", version_number(text)
+    )
     if not match:
         raise ValueError("expected a Kubernetes version such as 1.34.3")
     major, minor, patch = (int(part or 0) for part in match.groups()[:3])
@@ -123,9 +159,10 @@ def config_base(text: str, scheme: str) -> str:
 
 
 def _taint_effect(text: str) -> str:
-    effect = text.rpartition(":")[2]
-    if effect in _TAINT_EFFECTS:
-        return text
+    rest, _, effect = text.rpartition(":")
+    for known in _TAINT_EFFECTS:
+        if effect.lower() == known.lower():
+            return f"{rest}:{known}"
     expected = f"expected the effect {' or '.join(_TAINT_EFFECTS)}"
     # kops takes any word. A misspelt effect stays an error, since its taint was meant to hold.
     if advice := did_you_mean(effect, _TAINT_EFFECTS):
@@ -150,6 +187,10 @@ def _public_key(text: str) -> str:
 
 Count = Annotated[int, Field(ge=0, lt=2**31), BeforeValidator(_decimal)]
 Positive = Annotated[int, Field(ge=1, lt=2**31), BeforeValidator(_decimal)]
+Duration = Annotated[str, matching(f"0|({DURATION_PART})+", "a duration such as 30s or 1h30m")]
+Quantity = Annotated[
+    str, matching(rf"{NUMBER}([mkMGTPE]|[KMGTPE]i|e\d\d?)?", "a quantity such as 200m or 1Gi")
+]
 
 Word = Annotated[str, matching(r"\S+", "a value with no spaces")]
 Name = Annotated[
@@ -163,7 +204,6 @@ HostName = Annotated[
 
 IPv4Address = Annotated[str, AfterValidator(_address)]
 Cidr = Annotated[str, AfterValidator(cidr)]
-
 
 LabelKey = Annotated[str, matching(_LABEL_KEY, "a Kubernetes label key such as example.com/team")]
 LabelValue = Annotated[

@@ -17,10 +17,10 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from boatyard.errors import BoatyardError
 from boatyard.spec import c_parser
+from boatyard.spec.kinds import CLUSTER_KINDS, CLUSTER_LABEL, is_list_kind
 from boatyard.spec.limits import Budget
-from boatyard.spec.source import Source
+from boatyard.spec.source import Source, plain
 
-CLUSTER_LABEL = "kops.k8s.io/cluster"
 GKE_PROJECT = "cnrm.cloud.google.com/project-id"
 # YAML forbids these at the start of a line even inside a string, so no parser is needed.
 MARKER = re.compile(r"(---|\.\.\.)(?:[ \t]+|$)")
@@ -51,7 +51,7 @@ class Document:
 
     @property
     def is_cluster(self) -> bool:
-        return self.kind in ("Cluster", "ContainerCluster")
+        return self.kind in CLUSTER_KINDS
 
     @property
     def cluster(self) -> str | None:
@@ -128,7 +128,7 @@ def _member(node: Node | None, key: str) -> Node | None:
 
 
 def split(source: Source) -> list[Document]:
-    """The source's documents. The items of a `kind: List` become documents of their own."""
+    """The source's documents. The items of a list become documents of their own."""
     return list(_split(source))
 
 
@@ -136,19 +136,36 @@ def split(source: Source) -> list[Document]:
 @functools.lru_cache(maxsize=4)
 def _split(source: Source) -> tuple[Document, ...]:
     # Cutting is slow, so the whole is checked first. A piece can be valid where the whole is not.
-    is_plain = Budget().spend(source.name, source.text)
-    pieces, budget = _pieces(source.text), Budget()
-    for line, text in [] if is_plain else pieces:
+    whole = plain(source.text)
+    fits_c = Budget().spend(source.name, whole)
+    pieces, budget = _pieces(whole), Budget()
+    for line, text in [] if fits_c else pieces:
         budget.spend(source.name, text, line)
     documents: list[Document] = []
     for line, text in pieces:
-        # The C parser's offsets are not those of a Python string, and a List is cut by offsets.
-        node = _compose(text, source.name, line, in_c=is_plain and "List" not in text)
-        if node is None or str(node.tag).endswith(":null"):
+        node = _compose(text, source.name, line, in_c=fits_c)
+        if node is None or str(node.tag).endswith(":null") or node.value == []:
             continue
         document = Document(text, node, source.name, line + node.start_mark.line)
-        documents += _unlisted(document) if document.kind == "List" else [document]
+        if isinstance(node, SequenceNode) or is_list_kind(document.kind):
+            # A list is cut by offsets, and the C parser's are not those of a Python string.
+            documents += _unlisted(replace(document, node=_compose(text, source.name, line)))
+        else:
+            _check_is_one(document)
+            documents.append(document)
     return tuple(documents)
+
+
+def _check_is_one(document: Document) -> None:
+    """Documents that run together would be filed under the last one's kind and name."""
+    members = document.node.value if isinstance(document.node, MappingNode) else []
+    kinds = [key for key, _ in members if key.value == "kind"]
+    if len(kinds) > 1:
+        line = document.line + kinds[1].start_mark.line - document.node.start_mark.line
+        raise BoatyardError(
+            f"{document.file}:{line}:1: duplicate key 'kind'; "
+            "remove one, or put --- between documents"
+        )
 
 
 def join(documents: Iterable[Document]) -> str:
@@ -166,7 +183,7 @@ def _pieces(text: str) -> list[tuple[int, str]]:
     pieces: list[tuple[int, str]] = []
     lines: list[str] = []
     has_content = False
-    text = _with_line_end(text.removeprefix("\ufeff").replace("\r\n", "\n")).removesuffix("\n")
+    text = _with_line_end(text).removesuffix("\n")
     for number, line in enumerate([*text.split("\n"), "..."], start=1):
         if marker := MARKER.match(line):
             if has_content:
@@ -202,23 +219,24 @@ def _with_line_end(text: str) -> str:
     return text
 
 
-def _compose(text: str, file: str, line: int, *, in_c: bool) -> Node | None:
+def _compose(text: str, file: str, line: int, *, in_c: bool = False) -> Any:
     try:
         if in_c:
             return next(iter(c_parser.documents(text)), None)
-        node: Node | None = YAML(typ="safe", pure=True).compose(text)
+        return YAML(typ="safe", pure=True).compose(text)
     except (YAMLError, ValueError, OverflowError, AssertionError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{line + mark.line}:{mark.column + 1}" if mark else f"{line}:1"
         problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
         raise BoatyardError(f"{file}:{place}: this is not valid YAML: {problem}") from error
-    return node
 
 
 def _unlisted(document: Document) -> Iterator[Document]:
-    items = find(document.node, "items")
+    is_bare = isinstance(document.node, SequenceNode)
+    items = document.node if is_bare else find(document.node, "items")
     if not isinstance(items, SequenceNode):
-        yield document
+        if not (items and str(items.tag).endswith(":null")):
+            yield document
         return
     lines = document.text.split("\n")
     done = 0

@@ -64,8 +64,11 @@ def _wrong_cloud(document: Namespaced, cluster_name: str, cloud: str) -> str:
 
 
 def _check_source(metadata: Model, cloud: str, documents: list[Namespaced], report: Report) -> None:
-    source, at = vars(metadata)["annotations"].get(SOURCE), metadata.at("annotations", SOURCE)
-    if source not in (None, "spec", "cluster"):
+    source, at = (
+        vars(metadata)["annotations"].get(SOURCE, "spec").lower(),
+        metadata.at("annotations", SOURCE),
+    )
+    if source not in ("spec", "cluster"):
         report.error(at, f"{SOURCE}: {source!r} is not valid; give spec or cluster")
     elif source == "cluster" and cloud not in ("gce", ""):
         report.error(at, f"{SOURCE}: cluster needs cloudProvider: gce; remove the annotation")

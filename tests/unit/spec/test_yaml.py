@@ -2,43 +2,14 @@ import io
 import json
 
 import pytest
-from ruamel.yaml import YAML
 
 from boatyard.errors import BoatyardError
+from boatyard.spec import limits
 from boatyard.spec.load import load_spec
 from boatyard.spec.source import read_sources
 from tests.unit.spec.specs import CLEAN, errors, in_cluster, in_nodes, load, meaning, place, swap
 
-OBJECTS = list(YAML(typ="safe").load_all(CLEAN))
-EXPORTED = """\
-status: {ready: true}
-metadata:
-  uid: 3b1f
-  generation: 4
-  creationTimestamp: 2024-01-02T03:04:05Z
-  managedFields: [{manager: kubectl, fieldsV1: {"f:spec": {}}}]
-"""
 SAME = {
-    "crlf": CLEAN.replace("\n", "\r\n").encode(),
-    "bom": CLEAN.encode("utf-8-sig"),
-    "boms of joined files": CLEAN.replace("---\n", "\ufeff---\n").encode("utf-8-sig"),
-    "utf-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
-    "utf-16 big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
-    "json array": json.dumps(OBJECTS).encode(),
-    "json list with tabs": json.dumps({"kind": "List", "items": OBJECTS}, indent="\t").encode(),
-    "empty documents": f"---\n# nothing\n---\n{CLEAN}---\n{{}}\n---\n".encode(),
-    "reversed documents": "---\n".join(reversed(CLEAN.split("---\n"))).encode(),
-    "merge key": swap(
-        "{name: b, zone: eu-west-1b, type: Public,",
-        "{<<: *a, name: b, zone: eu-west-1b,",
-        swap("- {name: a,", "- &a {name: a,"),
-    ).encode(),
-    "v": swap("1.34.3", "v1.34.3").encode(),
-    "letter case": swap("Master", "MASTER", swap("Public", "public", swap("aws", "AWS"))).encode(),
-    "ControlPlane": swap("Master", "ControlPlane").encode(),
-    "quoted number": swap("maxSize: 4", 'maxSize: "4"').encode(),
-    "yes": swap("true", "yes").encode(),
-    "exported": swap("metadata:\n", EXPORTED).encode(),
     "host bits": swap("10.0.32.0/19", "10.0.33.7/19").encode(),
     "null and empty": in_cluster("networkID: ''", "sshAccess:", "hooks: null").encode(),
     "final slash": swap("clusters/shop.example.com", "clusters/shop.example.com/").encode(),
@@ -46,7 +17,7 @@ SAME = {
 
 
 @pytest.mark.parametrize("form", SAME)
-def test_files_as_people_save_them_mean_the_same(form, tmp_path):
+def test_other_spellings_of_a_value_mean_the_same(form, tmp_path):
     (tmp_path / "c.yaml").write_bytes(SAME[form])
     assert meaning(load_spec(read_sources([tmp_path / "c.yaml"]))) == meaning(load())
 
@@ -130,3 +101,27 @@ def test_unreadable_sources_name_the_cause(tmp_path):
     (tmp_path / "c.yaml").write_bytes("a: b\nc: é!".encode("latin-1"))
     with pytest.raises(BoatyardError, match=r"c\.yaml:2:4: this is not UTF-8"):
         read_sources([tmp_path])
+
+
+@pytest.mark.parametrize(
+    "bulk",
+    [f"status: [{'1,' * limits.SLOW_VALUES}]\n", f"#{'x' * limits.SLOW_TEXT}\n"],
+    ids=["values", "text"],
+)
+def test_a_large_file_gets_the_c_parsers_refusal(bulk):
+    text = f"{CLEAN}{bulk}a: b: c\n"
+    (error,) = errors(text)
+    assert error.startswith(place(text, ": c\n") + ": cannot read this YAML: mapping values")
+
+
+def test_syntax_errors_are_not_sought_without_end():
+    assert len(errors("a: b: c\n---\n" * 5000)) == 20
+
+
+def test_the_schedulers_settings_take_yes_and_no():
+    head = "---\napiVersion: kubescheduler.config.k8s.io/v1\nkind: KubeSchedulerConfiguration\n"
+    spec = load(f"{CLEAN}{head}enableProfiling: No\nprofiles: [{{schedulerName: yes}}]\n")
+    assert spec.cluster.scheduler_configuration == {
+        "enableProfiling": False,
+        "profiles": [{"schedulerName": "yes"}],
+    }

@@ -9,7 +9,7 @@ from boatyard.clouds.errors import CloudError, NotFound
 from boatyard.clouds.kubernetes import Kube, Object, Objects
 from boatyard.cloudup.watch.controller.crds import KINDS
 from boatyard.errors import BoatyardError
-from boatyard.spec.documents import CLUSTER_LABEL
+from boatyard.spec.kinds import CLUSTER_LABEL
 from boatyard.spec.source import Source
 
 FINALIZER = "boatyard.io/delete-cluster"
