@@ -86,8 +86,10 @@ def cluster(
       boatyard rolling-update cluster dev.example.com --instance-group nodes --yes
     """
     from boatyard.cloudup.roll.journal import Journal
+    from boatyard.cloudup.roll.lock import locked
     from boatyard.cloudup.roll.plan import FORMAT, plan_roll, unapplied_warnings
-    from boatyard.cloudup.roll.replace import Roll, locked, refusals
+    from boatyard.cloudup.roll.replace import Roll
+    from boatyard.cloudup.roll.versions import refusals
 
     if cloudonly and kubeconfig:
         raise click.UsageError("--cloudonly does not reach the cluster. Leave out --kubeconfig.")

@@ -1,70 +1,17 @@
 """Replacing a cluster's machines, a few at a time, for as long as the cluster stays healthy."""
 
-import contextlib
 import threading
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from boatyard.clouds.errors import Stopped
-from boatyard.clouds.retry import STOP, sleep
-from boatyard.clouds.settings import settle_time
-from boatyard.clouds.storage import Conflict, Storage
 from boatyard.cloudup.roll.groups import CloudGroup, Site
 from boatyard.cloudup.roll.journal import Journal, Progress
 from boatyard.cloudup.roll.nodes import Nodes
 from boatyard.cloudup.roll.plan import GroupPlan, staying
-from boatyard.cloudup.roll.versions import Version, parse, published_version, skew_problems
+from boatyard.cloudup.roll.versions import refusals
 from boatyard.cloudup.validate import Health, check, wait_for_health
 from boatyard.errors import BoatyardError
-from boatyard.state.lock import Lease, wait_until_free
 from boatyard.tasks.fleet import Machine
-
-
-@contextlib.contextmanager
-def locked(
-    home: Storage, doing: str, timeout: float, tell: Callable[[str], None], stop: threading.Event
-) -> Iterator[None]:
-    deadline = time.monotonic() + timeout
-    lease = None
-    while lease is None:
-        seen = wait_until_free(home, deadline, tell, stop)
-        with contextlib.suppress(Conflict):
-            lease = Lease(home, seen, doing, on_loss=stop.set)
-    token = STOP.set(stop)
-    try:
-        if seen.holder:
-            tell(f"Took over the lock from {seen.holder}, whose run did not finish.")
-            sleep(settle_time(), stop)
-        yield
-    except Stopped as error:
-        why = "stopped, because the lock was lost" if lease.is_lost else "stopped"
-        raise BoatyardError(f"{why}. Run the command again to go on from here.") from error
-    finally:
-        STOP.reset(token)
-        try:
-            lease.release(seen.made)
-        except BoatyardError as error:
-            tell(f"Could not free the lock, so it ends with its lease: {error}")
-
-
-def refusals(site: Site, api: Nodes | None, plans: Sequence[GroupPlan]) -> list[str]:
-    """Why the versions forbid rolling these groups, in this order."""
-    control_plane = [group for group in site.groups if group.is_control_plane]
-    running: dict[str, Version] = {}
-    nodes = api.by_provider_id() if api else {}
-    servers: dict[str, Version] = {}
-    for group in site.groups if nodes else ():
-        if not (group.is_control_plane or group.is_api_server):
-            continue
-        known = running if group.is_control_plane else servers
-        for machine in group.fleet().machines:
-            info = nodes.get(machine.provider_id, {}).get("status", {}).get("nodeInfo", {})
-            if version := parse(info.get("kubeletVersion", "")):
-                known[group.key] = min(version, known.get(group.key, version))
-    if not running and (published := published_version(site.home)):
-        running = {group.key: published for group in control_plane}
-    return skew_problems(site.home, plans, running, servers)
 
 
 @dataclass(kw_only=True)

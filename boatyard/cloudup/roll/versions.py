@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 
 from boatyard.clouds.storage import Storage
+from boatyard.cloudup.roll.groups import Site
+from boatyard.cloudup.roll.nodes import Nodes
 from boatyard.cloudup.roll.plan import GroupPlan
 from boatyard.cloudup.roll.reasons import boot_settings
 from boatyard.errors import BoatyardError
@@ -86,3 +88,22 @@ def _version_in(home: Storage, path: str) -> Version | None:
         return parse(json.loads(stored.data)["kubernetesVersion"]) or None
     except (ValueError, LookupError, TypeError) as error:
         raise BoatyardError(f"{home.url}/{path} is damaged ({error!r}).") from error
+
+
+def refusals(site: Site, api: Nodes | None, plans: Sequence[GroupPlan]) -> list[str]:
+    """Why the versions forbid rolling these groups, in this order."""
+    control_plane = [group for group in site.groups if group.is_control_plane]
+    running: dict[str, Version] = {}
+    nodes = api.by_provider_id() if api else {}
+    servers: dict[str, Version] = {}
+    for group in site.groups if nodes else ():
+        if not (group.is_control_plane or group.is_api_server):
+            continue
+        known = running if group.is_control_plane else servers
+        for machine in group.fleet().machines:
+            info = nodes.get(machine.provider_id, {}).get("status", {}).get("nodeInfo", {})
+            if version := parse(info.get("kubeletVersion", "")):
+                known[group.key] = min(version, known.get(group.key, version))
+    if not running and (published := published_version(site.home)):
+        running = {group.key: published for group in control_plane}
+    return skew_problems(site.home, plans, running, servers)
