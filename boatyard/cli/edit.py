@@ -13,6 +13,9 @@ from boatyard.errors import BoatyardError
 def edit() -> None:
     """Change a stored spec in your editor: $VISUAL, or else $EDITOR.
 
+    If the text is not valid, the editor opens again with the errors on top. An editor with a window
+    of its own must wait until you close the file, as `code --wait` does.
+
     \b
     Example:
       boatyard edit cluster dev.example.com

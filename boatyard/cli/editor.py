@@ -1,6 +1,7 @@
 """Opens a stored document in the user's editor until it is valid or the user gives up."""
 
 import os
+import re
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -8,7 +9,9 @@ from pathlib import Path
 import click
 
 from boatyard.cli.changes import changed, problems
+from boatyard.cli.editor_process import ending_as_error, run_editor
 from boatyard.cli.options import Selection, warn
+from boatyard.cli.output import write_whole
 from boatyard.errors import BoatyardError
 from boatyard.spec.problems import SpecError
 from boatyard.spec.source import Source, decode
@@ -33,35 +36,44 @@ def edit_document(
         documents = documents_of(source) if whole else _with_edit(snapshot, identity, source)
         return documents, _accept(selection, snapshot, documents, source.name)
 
+    def store(source: Source) -> None:
+        # An editor stays open for minutes, and others may change other documents meanwhile.
+        now = selection.store.existing(before.name)
+        if now != before and (whole or _texts(now, identity) != _texts(before, identity)):
+            raise BoatyardError(f"{label} was changed by someone else. Edit it again.")
+        documents, warnings = check(source, now)
+        warn(warnings)
+        selection.store.write(now, documents)
+        click.echo(f"{'Replaced' if new_text is None else 'Created'} {label}")
+
     descriptor, name = tempfile.mkstemp(prefix="boatyard-edit-", suffix=".yaml")
     os.close(descriptor)
     file = Path(name)
+    write_whole(file, original)
     try:
-        file.write_text(original, encoding="utf-8")
-        source = _edit_until_valid(file, lambda source: check(source, before))
-        if source is None or (source.text == original and new_text is None):
-            click.echo("Nothing was changed.", err=True)
-        else:
-            # An editor stays open for minutes, and others may change other documents meanwhile.
-            now = selection.store.existing(before.name)
-            if now != before and (whole or _texts(now, identity) != _texts(before, identity)):
-                raise BoatyardError(f"{label} was changed by someone else. Edit it again.")
-            documents, warnings = check(source, now)
-            warn(warnings)
-            selection.store.write(now, documents)
-            click.echo(f"{'Replaced' if new_text is None else 'Created'} {label}")
-    except (BoatyardError, click.ClickException, OSError, KeyboardInterrupt) as error:
-        cause = str(error) or "Interrupted."
-        raise BoatyardError(f"{cause}\nNothing was stored. Your text is in {file}") from error
+        with ending_as_error():
+            source = _edit_until_valid(file, lambda source: check(source, before))
+            if source is None or (source.text == original and new_text is None):
+                click.echo("Nothing was changed.", err=True)
+            else:
+                store(source)
+    except (BoatyardError, OSError, KeyboardInterrupt) as error:
+        cause = f"{str(error) or 'Interrupted.'}\nNothing was stored."
+        if not file.is_file() or file.read_bytes() == original.encode():
+            file.unlink(missing_ok=True)
+            raise BoatyardError(cause) from error
+        raise BoatyardError(f"{cause} Your text is in {file}") from error
     file.unlink()
 
 
 def _edit_until_valid(file: Path, check: Callable[[Source], object]) -> Source | None:
     """The valid text, or None if the user emptied the file."""
     refused = None
+    notes: list[str] = []
     while True:
-        click.edit(filename=str(file))
-        text = _without_notes(decode(str(file), file.read_bytes()).text)
+        run_editor(file)
+        lines = decode(str(file), file.read_bytes()).text.splitlines(keepends=True)
+        text = "".join(line for line in lines if not _is_note(line, notes))
         if not text.strip():
             return None
         errors = _errors(check, Source(str(file), text))
@@ -69,11 +81,17 @@ def _edit_until_valid(file: Path, check: Callable[[Source], object]) -> Source |
             return Source(str(file), text)
         # The notes push the text down, and their line numbers must allow for that.
         errors = _errors(check, Source(str(file), "\n" * (len(errors) + 1) + text))
-        notes = "".join(f"{NOTE}{line}\n" for line in [ADVICE, *errors])
-        file.write_text(notes.replace(f"{file}:", "line ") + text, encoding="utf-8")
+        new = [f"{NOTE}{line}".replace(f"{file}:", "line ").rstrip() for line in [ADVICE, *errors]]
+        notes += new
+        write_whole(file, "\n".join([*new, text]))
         if text == refused:
             raise BoatyardError("\n".join(errors))
         refused = text
+
+
+def _is_note(line: str, notes: list[str]) -> bool:
+    """A search and replace that mends an error changes its note too."""
+    return line.rstrip() in notes or bool(re.match(rf"{NOTE}line \d+:", line))
 
 
 def _errors(check: Callable[[Source], object], source: Source) -> list[str]:
@@ -82,12 +100,6 @@ def _errors(check: Callable[[Source], object], source: Source) -> list[str]:
     except BoatyardError as error:
         return str(error).splitlines()
     return []
-
-
-def _without_notes(text: str) -> str:
-    while text.startswith(NOTE):
-        text = text.partition("\n")[2]
-    return text
 
 
 def _with_edit(before: Snapshot, identity: Identity, source: Source) -> list[Document]:
