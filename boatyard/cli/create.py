@@ -45,8 +45,8 @@ def _labels(_: click.Context, __: click.Parameter, text: str) -> dict[str, str]:
     return labels
 
 
-def _public_key(_: click.Context, __: click.Parameter, path: str | None) -> str | None:
-    if path is None:
+def _public_key(context: click.Context, _: click.Parameter, path: str | None) -> str | None:
+    if path is None or context.resilient_parsing:
         return None
     from cryptography.exceptions import UnsupportedAlgorithm
     from cryptography.hazmat.primitives.serialization import load_ssh_public_key

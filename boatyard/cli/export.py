@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from boatyard.cli.durations import Duration
+from boatyard.cli.nouns import Nouns
 from boatyard.cli.options import Selection, cluster_options, warn
 from boatyard.errors import BoatyardError
 
@@ -31,7 +32,7 @@ class BareAdmin(click.Command):
     help="The file to merge into. Default: the first of $KUBECONFIG, then ~/.kube/config.",
 )
 def kubeconfig(selection: Selection, admin: float | None, path: str | None) -> None:
-    """Add a cluster to your kubeconfig, and make it the current context.
+    """Add a cluster to your kubeconfig, and make it the current context. Short form: kubecfg.
 
     \b
     Example:
@@ -58,7 +59,7 @@ def kubeconfig(selection: Selection, admin: float | None, path: str | None) -> N
         warn([f"{file} has no credentials for it. Add --admin, or set a user of your own."])
 
 
-@click.group()
+@click.group(cls=Nouns)
 def export() -> None:
     """Add a cluster to your kubeconfig.
 
@@ -69,4 +70,3 @@ def export() -> None:
 
 
 export.add_command(kubeconfig)
-export.add_command(kubeconfig, "kubecfg")

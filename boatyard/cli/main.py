@@ -1,5 +1,6 @@
 """The `boatyard` command: finds the verb, and turns errors into messages and exit codes."""
 
+import errno
 import gc
 import importlib
 import os
@@ -8,6 +9,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from boatyard.cli.help_layout import Context
+from boatyard.cli.nouns import Nouns
 from boatyard.errors import BoatyardError
 
 if TYPE_CHECKING:
@@ -26,6 +29,7 @@ VERBS = {
     "export": "Add a cluster to your kubeconfig.",
     "get": "Show what the state store holds.",
     "graph": "Print the compiled task graph.",
+    "help": "Show a command's help.",
     "replace": "Replace stored documents with those in a file.",
     "rolling-update": "Preview or replace a cluster's out-of-date instances.",
     "sandbox": "Try boatyard against local clouds.",
@@ -34,11 +38,14 @@ VERBS = {
     "unlock": "Free a cluster's lock that a dead run left behind.",
     "update": "Preview or apply a cluster's spec, or render it as Terraform.",
     "validate": "Check a running cluster's groups, nodes and system pods.",
+    "version": "Print boatyard's version.",
     "watch": "Keep clusters in line with their specs until stopped.",
 }
 
 
-class Verbs(click.Group):
+class Verbs(Nouns):
+    context_class = Context
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(VERBS)
 
@@ -47,6 +54,12 @@ class Verbs(click.Group):
             return None
         name = cmd_name.replace("-", "_")
         command: click.Command = getattr(importlib.import_module(f"boatyard.cli.{name}"), name)
+        for each in (command, *getattr(command, "commands", {}).values()):
+            each.context_class = Context
+            if ctx.resilient_parsing:
+                from boatyard.cli.completer import teach
+
+                teach(each, creates=cmd_name == "create")
         return command
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
@@ -74,6 +87,10 @@ def boatyard() -> None:
 
 def run(arguments: list[str]) -> int:
     """Run one command line and return its exit code."""
+    if os.environ.get("_BOATYARD_COMPLETE"):
+        from boatyard.cli.completer import answer
+
+        return answer(boatyard)
     # click would exit with 2 on a usage error, and 2 means "there are changes".
     try:
         code = boatyard.main(arguments, prog_name="boatyard", standalone_mode=False)
@@ -83,7 +100,13 @@ def run(arguments: list[str]) -> int:
         click.echo(f"Error: {error}", err=True)
     except click.Abort:
         click.echo("Interrupted.", err=True)
-    except BrokenPipeError:
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.ENOSPC):
+            raise
+        if error.errno == errno.ENOSPC:
+            click.echo(
+                f"Error: cannot write {error.filename or 'the output'}: disk full.", err=True
+            )
         # Python flushes standard output once more on exit, which would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     else:

@@ -4,14 +4,18 @@ import os
 
 import click
 
+from boatyard.cli.nouns import Nouns
 from boatyard.errors import BoatyardError
-from boatyard.sandbox.process import SandboxError
-from boatyard.sandbox.run import local_clouds, run_command
 
 
-@click.group()
+@click.group(cls=Nouns)
 def sandbox() -> None:
-    """Try boatyard against local clouds."""
+    """Try boatyard against local clouds.
+
+    \b
+    Example:
+      boatyard sandbox run
+    """
 
 
 @sandbox.command(context_settings={"allow_interspersed_args": False})
@@ -26,6 +30,9 @@ def run(command: tuple[str, ...]) -> int:
     Example:
       boatyard sandbox run -- boatyard update cluster -f cluster.yaml --yes
     """
+    from boatyard.sandbox.process import SandboxError
+    from boatyard.sandbox.run import local_clouds, run_command
+
     try:
         with local_clouds() as environment:
             if not command:

@@ -39,4 +39,5 @@ def test_completing_a_verb_loads_no_verb():
     command = [sys.executable, "-v", "-m", "boatyard"]
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | words)
     assert done.stdout == "plain,update\n"
-    assert re.findall(r"import 'boatyard\.cli\.(\w+)'", done.stderr) == ["main"]
+    loaded = set(re.findall(r"import 'boatyard\.cli\.(\w+)'", done.stderr))
+    assert loaded == {"main", "nouns", "help_layout", "completer"}
