@@ -134,7 +134,8 @@ def _apply(job: Job, run: Run, writer: Writer, output: str, full: bool) -> None:
 def _print_text(plan: dict[str, Any], output: str, full: bool) -> None:
     if output == "text":
         text = "\n".join(preview_lines(plan, full=full))
-        click.echo(text, color=False if os.getenv("NO_COLOR") else None)
+        is_plain = os.getenv("NO_COLOR") or os.getenv("TERM") == "dumb"
+        click.echo(text, color=False if is_plain else None)
 
 
 def _print_document(plan: dict[str, Any], output: str) -> None:

@@ -12,12 +12,14 @@ from boatyard.cloudup.inventory import Inventory
 from boatyard.cloudup.ledger import Ledger
 from boatyard.cloudup.outdated import rolls_of
 from boatyard.cloudup.plan import Action, Change, Plan
-from boatyard.cloudup.planner import Planner
+from boatyard.cloudup.planner import PlanError, Planner
 from boatyard.cloudup.platforms import PLATFORMS
 from boatyard.cloudup.risks import risks_of
+from boatyard.cloudup.schedule import Schedule
 from boatyard.spec.spec import BaseSpec
 from boatyard.tasks import values
 from boatyard.tasks.compare import entries_of
+from boatyard.tasks.fleet import RunsMachines
 from boatyard.tasks.graph import TaskGraph, readable
 from boatyard.tasks.task import Found, Result, Task
 
@@ -58,7 +60,8 @@ class _AssumedCloud(Discovery):
 def _assumed(task: Task, graph: TaskGraph) -> _Assumed:
     filled = task.resolved(lambda ref: _stand_in(graph[ref.key].task, ref.attribute))
     owner = None if task.shared else graph.owner.id
-    return _Assumed(filled, _stand_in(task, "id"), owner, written=task)
+    size = task.least_size if isinstance(task, RunsMachines) else 0
+    return _Assumed(filled, _stand_in(task, "id"), owner, instances=size, written=task)
 
 
 def _done(value: Result) -> Future[Result]:
@@ -76,6 +79,7 @@ def plan_between(old: TaskGraph, spec: BaseSpec, new: TaskGraph) -> Plan:
         changes=tuple(changes),
         warnings=(*spec.warnings, *planner.warnings, *_doubts(changes)),
         guards=(
+            *_stopped_by_instances(changes, new, planner.inventory_with_users(changes)),
             *guards.data_guards(changes, ()),
             *guards.group_guards(spec, new, changes, planner.inventory),
         ),
@@ -114,6 +118,17 @@ def _without_guesses(changes: Sequence[Change], graph: TaskGraph) -> list[Change
             key = change.found.written.key
         result.append(dataclasses.replace(change, key=key, differences=fields))
     return result
+
+
+def _stopped_by_instances(
+    changes: Sequence[Change], graph: TaskGraph, inventory: Inventory
+) -> list[str]:
+    """A preview fails on these. Here they hide no plan, since it is not known what runs."""
+    try:
+        Schedule(changes, graph, inventory)
+    except PlanError as error:
+        return error.problems
+    return guards.pruned_in_use(changes, graph, inventory)
 
 
 def _doubts(changes: Sequence[Change]) -> Iterator[str]:
