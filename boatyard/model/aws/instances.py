@@ -165,9 +165,8 @@ def _owner_and_pattern(image: str) -> tuple[str, str]:
 
 def _tags(spec: Spec, group: InstanceGroup) -> dict[str, str]:
     tags = {**common.tags(spec, common.group_name(spec, group)), **group.cloud_labels}
-    handler = spec.cluster.node_termination_handler
-    if handler.enabled and handler.enable_sqs_termination_draining:
-        tags.setdefault(handler.managed_asg_tag, "")
+    if common.has_queue(spec):
+        tags.setdefault(spec.cluster.node_termination_handler.managed_asg_tag, "")
     for key, value in (role_labels(spec, group) | group.node_labels).items():
         tags[f"{NODE_TEMPLATE}/label/{key}"] = value
     for taint in sorted(group.taints):

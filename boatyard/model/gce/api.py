@@ -3,6 +3,7 @@
 from boatyard.model.builder import Build
 from boatyard.model.gce import common
 from boatyard.model.gce.firewall import open_to
+from boatyard.model.kubernetes import members
 from boatyard.spec.cluster import DnsType, LoadBalancer, LoadBalancerType
 from boatyard.spec.group import Role
 from boatyard.spec.source import Position
@@ -59,7 +60,6 @@ def _public(b: Build, at: Position) -> Address:
 def _internal(b: Build, settings: LoadBalancer) -> list[Address]:
     """One backend service, with an address in the control plane's subnets and in the named ones."""
     spec, project, region, at = b.spec, b.spec.project, b.spec.region, settings.at()
-    groups = [group for group in spec.groups if group.role is Role.CONTROL_PLANE]
     name = common.resource_name(spec, "api")
     check = b.add(HealthCheck(name=name, project=project, location=region, port=API_PORT), at)
     service = BackendService(
@@ -69,7 +69,7 @@ def _internal(b: Build, settings: LoadBalancer) -> list[Address]:
         health_checks=(check.ref(),),
         managers=tuple(
             InstanceGroupManager.ref_to(common.manager_name(spec, group, place))
-            for group in groups
+            for group in members.groups(spec)
             for place in group.zones
         ),
     )
@@ -96,8 +96,7 @@ def _internal(b: Build, settings: LoadBalancer) -> list[Address]:
 
 def internal_subnets(spec: Spec, settings: LoadBalancer) -> list[str]:
     """The control plane's come first, so that naming another does not move the nodes' endpoint."""
-    groups = (group for group in spec.groups if group.role is Role.CONTROL_PLANE)
-    own = {subnet for group in groups for subnet in group.subnets}
+    own = {subnet for group in members.groups(spec) for subnet in group.subnets}
     return [*sorted(own), *sorted({subnet.name for subnet in settings.subnets} - own)]
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from boatyard.clouds.aws import Aws, Json
 from boatyard.clouds.retry import wait_until
 from boatyard.errors import BoatyardError
-from boatyard.tasks.aws.base import Ec2Task
+from boatyard.tasks.aws.base import Ec2Task, given
 from boatyard.tasks.lifecycle import Phase
 from boatyard.tasks.rules import IMMUTABLE
 from boatyard.tasks.task import Attributes, Found
@@ -74,13 +74,9 @@ class EBSVolume(Ec2Task):
             self._wait_until_ready(aws, found.id)
 
     def _settings(self) -> Json:
-        settings = {
-            "Size": self.size,
-            "VolumeType": self.type,
-            "Iops": self.iops,
-            "Throughput": self.throughput,
-        }
-        return {name: value for name, value in settings.items() if value is not None}
+        return given(
+            Size=self.size, VolumeType=self.type, Iops=self.iops, Throughput=self.throughput
+        )
 
     def _wait_until_ready(self, aws: Aws, volume_id: str) -> None:
         def ready(item: Json) -> bool:
