@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from boatyard.clouds import calls, errors
+from boatyard.clouds.connections import close_later
 from boatyard.clouds.permissions import check_declared
 from boatyard.clouds.retry import ALWAYS, Lane, Patience
 from boatyard.errors import BoatyardError
@@ -83,6 +84,8 @@ class Aws:
         self.stop = stop or threading.Event()
         self._region = region
         self._lock = threading.Lock()
+        self._clients: list[Any] = []
+        close_later(self.close)
         self.autoscaling = Service(self, "autoscaling")
         self.ec2 = Service(self, "ec2")
         self.elb = Service(self, "elb")
@@ -133,9 +136,16 @@ class Aws:
         region = self.region
         with self._lock:  # A session is not thread-safe; its clients are.
             try:
-                return self._session.client(service, region_name=region, config=config)
+                client = self._session.client(service, region_name=region, config=config)
             except ValueError as error:
                 raise errors.SetupError(f"{error}. Check AWS_ENDPOINT_URL.") from error
+            self._clients.append(client)
+        return client
+
+    def close(self) -> None:
+        with self._lock:
+            for client in self._clients:
+                client.close()
 
 
 class Service:

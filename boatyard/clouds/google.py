@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from boatyard.clouds import calls, errors
+from boatyard.clouds.connections import close_later
 from boatyard.clouds.google_errors import CREDENTIALS_FIX, classify, operation_error
 from boatyard.clouds.permissions import check_declared
 from boatyard.clouds.retry import ALWAYS, Lane, Patience, retrying, wait_until
@@ -39,6 +40,7 @@ class Google:
         self._lock = threading.Lock()
         self._credentials: Any = None
         self._idle: list[Any] = []
+        close_later(self.close)
         self.made_at: dict[str, float] = {}
         """When each resource was made through this client, by its name."""
         self.compute = Api(self, "compute")
@@ -64,6 +66,11 @@ class Google:
     def return_connection(self, connection: Any) -> None:
         with self._lock:
             self._idle.append(connection)
+
+    def close(self) -> None:
+        with self._lock:
+            while self._idle:
+                self._idle.pop().close()
 
 
 class Api:

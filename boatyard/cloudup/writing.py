@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Self
 
 from boatyard.clouds.settings import settle_time
 from boatyard.clouds.storage import Conflict, Storage
@@ -15,7 +16,7 @@ from boatyard.state.lock import Lease, LockState, wait_until_free
 
 @dataclass
 class Writer:
-    """Call `plan`, then `apply`, then `close`, whatever happened."""
+    """Call `plan` and then `apply`, in a `with` block. Its end frees the lock."""
 
     home: Storage
     doing: str
@@ -24,6 +25,13 @@ class Writer:
     stop: threading.Event = field(default_factory=threading.Event)
     _lease: Lease | None = None
     _made: list[str] = field(default_factory=list)
+    _cluster_is_gone: bool = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_class: type[BaseException] | None, *_: object) -> None:
+        self._free_lock(for_good=self._cluster_is_gone and error_class is None)
 
     def plan(self, make_plan: Callable[[], Run]) -> Run:
         """A plan that no other run can have outdated. With no changes, it takes no lock."""
@@ -77,11 +85,16 @@ class Writer:
     def lost_the_lock(self) -> bool:
         return self._lease is not None and self._lease.is_lost
 
-    def close(self, *, cluster_is_gone: bool = False) -> None:
+    def forget_cluster(self, run: Run) -> None:
+        """Once it is wholly deleted. The lock goes too, if the block ends without an error."""
+        run.forget_cluster()
+        self._cluster_is_gone = True
+
+    def _free_lock(self, *, for_good: bool) -> None:
         try:
             if self._lease:
-                self._lease.release(self._made, for_good=cluster_is_gone)
-            elif cluster_is_gone:
+                self._lease.release(self._made, for_good=for_good)
+            elif for_good:
                 self._remove_free_lock()
         except BoatyardError as error:
             self.tell(f"Could not free the lock, so it ends with its lease: {error}")

@@ -49,10 +49,9 @@ def test_idle_passes_write_nothing_and_keep_nothing(example, passes, request, tm
     assert reconciler.reconcile(spec).outcome.done
 
     def idle():
-        """The sockets that are open after it, with no help from the test."""
+        """The sockets that are open after it, while its clients are still referred to."""
         result = reconciler.reconcile(spec)
         assert (result.error, result.plan.changes) == (None, ())
-        del result
         return open_sockets()
 
     def stored():
@@ -75,4 +74,4 @@ def test_idle_passes_write_nothing_and_keep_nothing(example, passes, request, tm
     assert blocks < 3000
     assert more_threads <= 0
     assert sockets <= 0
-    assert most_sockets < before[-1] + 64
+    assert most_sockets <= before[-1]

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from boatyard.clouds.connections import closing_clients
 from boatyard.cloudup.apply import Outcome, describe
 from boatyard.cloudup.deletion import plan_deletion
 from boatyard.cloudup.plan import Plan
@@ -113,13 +114,13 @@ class Reconciler:
         threading.Thread(target=relay, daemon=True).start()
         folder = self._store.folder(spec.name) if self._store else self._options.store_folder
         try:
-            yield result, replace(self._options, stop=own, store_folder=folder)
+            with closing_clients():
+                yield result, replace(self._options, stop=own, store_folder=folder)
         except Exception as error:
             result.error = describe(error)
         finally:
             ended.set()
-        # The SDKs' clients sit in reference cycles, so the connections of earlier passes stay
-        # open until a full collection, which Python seldom makes in a large process.
+        # A pass leaves megabytes in reference cycles, and `main` has made collections rare.
         gc.collect()
         result.seconds = time.monotonic() - started
         self._monitor.record(spec.name, result)
@@ -146,8 +147,7 @@ class Reconciler:
             tell=lambda text: self._monitor.log("lock", "warning", cluster=spec.name, message=text),
             stop=options.stop,
         )
-        is_gone = False
-        try:
+        with writer:
             run = result.run = writer.plan(make_plan)
             result.plan = run.plan
             run.check_guards()
@@ -161,7 +161,4 @@ class Reconciler:
                 lines = [f"{one['key']}: {one['error']}" for one in failed]
                 raise BoatyardError("\n".join(lines) or "stopped before every change was made")
             if ends_the_cluster:
-                run.forget_cluster()
-                is_gone = True
-        finally:
-            writer.close(cluster_is_gone=is_gone)
+                writer.forget_cluster(run)

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from boatyard.clouds import errors
+from boatyard.clouds.connections import closing_clients
 from boatyard.clouds.kubernetes import Kube, Object
 from boatyard.cloudup.apply import describe
 from boatyard.cloudup.compile import owner_of
@@ -52,7 +53,8 @@ class LiveIngresses:
             # Such a spec ignores the load balancers, and may build the cluster that we wait for.
             return one_pass(spec)
         try:
-            return self._reconcile(spec, live, one_pass)
+            with closing_clients():
+                return self._reconcile(spec, live, one_pass)
         except Exception as error:
             failure = Pass(error=describe(error))
             self._monitor.record(spec.name, failure)
