@@ -105,7 +105,7 @@ spec:
                   aws:
                     properties:
                       backendMode:
-                        x-kubernetes-int-or-string: true
+                        x-kubernetes-preserve-unknown-fields: true
                       clusterID:
                         x-kubernetes-int-or-string: true
                       cpuLimit:
@@ -185,7 +185,7 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   gceServiceAccount:
-                    x-kubernetes-int-or-string: true
+                    x-kubernetes-preserve-unknown-fields: true
                   gcpPDCSIDriver:
                     properties:
                       defaultStorageClassName:
