@@ -97,15 +97,20 @@ def folded_fields(change: Json, common: list[Json]) -> list[Json]:
     """The fields of a new resource, at one line each and one for all its tags."""
     in_key = _fields_in_key(change)
     fields = [one for one in change["fields"] if not (_is_tag(one) or one in in_key)]
-    result = [
-        {**one, "after": f"({count(len(lines_of(one['after'])), 'line')})"}
-        if is_long(one["after"])
-        else one
-        for one in fields
-    ]
+    result = [{**one, "after": _folded(one["after"])} for one in fields]
     if tags := [one for one in change["fields"] if _is_tag(one) and one not in common]:
         result.append({"path": "tags", "before": None, "after": f"({count(len(tags), 'tag')})"})
     return result
+
+
+def _folded(value: Any) -> Any:
+    if not is_long(value):
+        return value
+    # Such as a firewall's ports and ranges, which are what there is to review.
+    is_flat = isinstance(value, list) and all(isinstance(item, str) for item in value)
+    if is_flat and len(inline(value)) <= 2 * LONGEST_INLINE:
+        return inline(value)
+    return f"({count(len(lines_of(value)), 'line')})"
 
 
 def _fields_in_key(change: Json) -> list[Json]:
