@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from unicodedata import normalize
 
 from boatyard.errors import BoatyardError
 from boatyard.spec.source import Position
@@ -62,5 +63,5 @@ class Report:
 def did_you_mean(word: str, names: Iterable[str], cutoff: float = 0.5) -> str:
     """A message's ending that offers the nearest of `names`, or nothing if none is near."""
     by_lower_case = {name.lower(): name for name in names}
-    nearest = get_close_matches(word.lower(), by_lower_case, n=1, cutoff=cutoff)
+    nearest = get_close_matches(normalize("NFKC", word).lower(), by_lower_case, n=1, cutoff=cutoff)
     return f"; did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""

@@ -129,7 +129,8 @@ def _pool_faults(spec: GkeSpec) -> Faults:
         seen.add(pool.cloud_name)
         if pool.location and cluster.location and pool.location != cluster.location:
             yield pool.at("location"), f"a pool is where its cluster is; set {cluster.location}"
-        if pool.sound("cluster_ref") and spec.project and cluster.location:
+        is_placed = spec.project and cluster.location and re.fullmatch(NAME, cluster.cloud_name)
+        if pool.sound("cluster_ref") and is_placed:
             named = pool.cluster_ref
             link = references.cluster_link(named, spec.project, cluster.location)
             if not (named.name == cluster.name if named.name else link == ours):

@@ -172,3 +172,21 @@ def test_what_is_ambiguous_is_named_and_placed(boatyard, tmp_path, spec, form):
     for command in ("graph", "create"):
         error = boatyard(command, "-f", file, code=1).err
         assert re.search(rf"cluster\.yaml:\d+:\d+: .*{re.escape(cause)}", error), command
+
+
+def test_a_kind_in_full_width_letters_is_never_ignored(boatyard, tmp_path):
+    file = saved(tmp_path, SPECS["gce"].replace("kind: Ingress", f"kind: {full_width('Ingress')}"))
+    assert (
+        "did you mean 'Ingress'" in boatyard("graph", "-f", file, "--allow-unsupported", code=1).err
+    )
+
+
+def test_a_refused_name_is_not_offered_to_the_pools(boatyard, tmp_path):
+    file = saved(tmp_path, SPECS["gke"].replace("name: orchard", "name: Vië", 1))
+    error = boatyard("graph", "-f", file, code=1).err
+    assert "'Vië' is not valid" in error
+    assert "write name" not in error
+
+
+def full_width(text):
+    return "".join(chr(ord(letter) + 0xFEE0) for letter in text)
