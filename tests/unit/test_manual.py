@@ -1,0 +1,97 @@
+"""What the README and the pages under docs/ point at exists."""
+
+import functools
+import re
+from urllib.parse import urlsplit
+
+import pytest
+
+from tests.support import manual
+from tests.support.manual import PAGES, README, ROOT
+
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+tokens = functools.cache(manual.tokens)
+
+# A path that follows a slash or a dot is part of another, such as `CONFIGBASE/boatyard/lock.json`.
+REPOSITORY_PATH = re.compile(
+    r"(?<![\w/.-])(?:\.ci|benchmarks|boatyard|deploy|docs|examples|tests)/[\w./*-]*[\w/*]"
+)
+# These only look like paths: a namespace with its service account, and the files of an example.
+NOT_IN_THE_REPOSITORY = {
+    "boatyard/boatyard",
+    "boatyard/model/aws/endpoints.py",
+    "boatyard/tasks/aws/vpc_endpoint.py",
+}
+
+
+def links(page):
+    """The file and the anchor of each link and image that stays in the repository."""
+    for token in tokens(page):
+        for child in token.children or ():
+            url = urlsplit(child.attrs.get("href") or child.attrs.get("src") or "")
+            if not url.scheme and (url.path or url.fragment):
+                yield (page.parent / url.path).resolve() if url.path else page, url.fragment
+
+
+def anchors(page):
+    """As GitHub spells them."""
+    parsed = tokens(page)
+    titles = [parsed[n + 1].content for n, one in enumerate(parsed) if one.type == "heading_open"]
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+@every_page
+def test_links_and_anchors_lead_somewhere(page):
+    broken = [
+        f"{target.relative_to(ROOT)}#{anchor}"
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert not broken
+
+
+@every_page
+def test_paths_in_the_repository_exist(page):
+    named = set(REPOSITORY_PATH.findall(page.read_text())) - NOT_IN_THE_REPOSITORY
+    assert not sorted(path for path in named if not any(ROOT.glob(path)))
+
+
+@every_page
+def test_make_targets_exist(page):
+    named = set(re.findall(r"(?:`|^)make ([a-z-]+)(?=`|$| +#| [A-Z]+=)", page.read_text(), re.M))
+    assert named <= set(re.findall(r"^([a-z-]+):", (ROOT / "Makefile").read_text(), re.M))
+
+
+def test_the_readme_links_every_page():
+    assert set(PAGES) - {target for target, _ in links(README)} == {README}
+
+
+def test_the_architecture_maps_the_engine():
+    section = (ROOT / "docs/architecture.md").read_text().partition("## The engine")[2]
+    cells = "".join(re.findall(r"^\|([^|]*)", section, re.M))
+    paths = [*ROOT.glob("boatyard/cloudup/[!_]*.py"), *ROOT.glob("boatyard/cloudup/*/__init__.py")]
+    modules = {f"{one.parent.name}/" if one.stem == "__init__" else one.stem for one in paths}
+    assert set(re.findall(r"`(.+?)`", cells)) == modules
+
+
+def test_the_readme_has_the_benchmarks_figures():
+    text = (ROOT / "docs/performance.md").read_text().partition("<!-- bench:end -->")[0]
+
+    def at_100_groups(row):
+        return re.findall(rf"^\| {re.escape(row)} \|[^|]*\|[^|]*\| ([^|]*) \|", text, re.M)
+
+    def seconds(cell):
+        return pytest.approx(float(cell.removesuffix(" s)").rpartition("(")[2]), abs=0.051)
+
+    def headline(row):
+        cells = re.search(rf"^\| {row} \|(.*)", README.read_text(), re.M)[1]
+        found = re.findall(r"(\d+|No) calls?, ([\d.]+) s", cells)
+        return [(calls.replace("No", "0"), float(time)) for calls, time in found]
+
+    for row, calls, time in [
+        ("A preview with nothing to change", "No-op preview, calls", "No-op preview, s"),
+        ("A first apply", "First apply, calls", "Apply / critical path, limits shipped"),
+        ("Rendering Terraform", "Terraform render, calls", "Terraform render, s"),
+    ]:
+        measured = zip(at_100_groups(calls), map(seconds, at_100_groups(time)), strict=True)
+        assert headline(row) == list(measured) != []
