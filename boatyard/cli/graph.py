@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from boatyard.cli.lifecycle_options import lifecycle_options
-from boatyard.cli.options import Selection, cluster_options
+from boatyard.cli.options import Selection, cluster_options, warn
 from boatyard.tasks.lifecycle import Lifecycle, Lifecycles
 
 if TYPE_CHECKING:
@@ -84,18 +85,46 @@ FORMATS = {"dot": as_dot, "mermaid": as_mermaid, "json": as_json}
 @click.option(
     "-o",
     "--output",
-    type=click.Choice(list(FORMATS)),
+    type=click.Choice([*FORMATS, "html"]),
     default="dot",
     show_default=True,
     help="The format.",
 )
-def graph(selection: Selection, lifecycles: Lifecycles, output: str) -> None:
+@click.option(
+    "--plan",
+    "plan_file",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="With -o html, colour the tasks by a saved plan, or by the JSON of `update cluster` "
+    "or `diff`.",
+)
+def graph(
+    selection: Selection, lifecycles: Lifecycles, output: str, plan_file: Path | None
+) -> None:
     """Print the compiled task graph. An arrow points from a task to one that it needs.
 
     \b
     Example:
+      boatyard graph -f cluster.yaml -o html > graph.html
       boatyard graph -f cluster.yaml | dot -Tsvg > graph.svg
     """
     from boatyard.cloudup.compile import compile_spec
 
-    click.echo("\n".join(FORMATS[output](compile_spec(selection.load(), lifecycles))))
+    if plan_file and output != "html":
+        raise click.UsageError("--plan colours the page that -o html writes. Add -o html.")
+    spec = selection.load()
+    tasks = compile_spec(spec, lifecycles)
+    if output != "html":
+        click.echo("\n".join(FORMATS[output](tasks)))
+        return
+
+    from boatyard.cli.graph_page import page
+    from boatyard.cli.graph_plan import read_plan
+    from boatyard.cloudup.explain import Explainer
+
+    plan = read_plan(plan_file, tasks.owner) if plan_file else None
+    if plan and any(one.action != "delete" and one.key not in tasks for one in plan.changes):
+        warn([f"{plan_file} has tasks that this spec lacks. It may be of another revision."])
+    explainer = Explainer(tasks, selection.files or [selection.stored])
+    # As bytes, since the page says that it is UTF-8 whatever the locale is.
+    click.echo(page(explainer, spec.cloud, plan).encode(), nl=False)

@@ -23,6 +23,15 @@ class Lifecycle(enum.StrEnum):
         return self in (Lifecycle.SYNC, Lifecycle.WARN_IF_INSUFFICIENT_ACCESS)
 
 
+class Cause(enum.StrEnum):
+    """The rule that had the last word on a lifecycle."""
+
+    DEFAULT = "default"
+    PHASE = "phase"
+    OVERRIDE = "override"
+    SHARED = "shared"
+
+
 # For each `--phase`, the lifecycle of the other phases' kinds.
 OTHER_PHASES = {
     Phase.NETWORK: {Phase.SECURITY: Lifecycle.IGNORE, Phase.CLUSTER: Lifecycle.IGNORE},
@@ -45,9 +54,15 @@ class Lifecycles:
     overrides: Mapping[str, Lifecycle] = field(default_factory=dict)
 
     def of(self, kind: str, phase: Phase, *, shared: bool = False) -> Lifecycle:
-        lifecycle = Lifecycle.SYNC
-        if self.phase is not None:
-            lifecycle = OTHER_PHASES[self.phase].get(phase, lifecycle)
-        lifecycle = self.overrides.get(kind, lifecycle)
+        return self.decide(kind, phase, shared=shared)[0]
+
+    def decide(self, kind: str, phase: Phase, *, shared: bool = False) -> tuple[Lifecycle, Cause]:
+        lifecycle, cause = Lifecycle.SYNC, Cause.DEFAULT
+        if self.phase is not None and self.phase != phase:
+            lifecycle, cause = OTHER_PHASES[self.phase][phase], Cause.PHASE
+        if kind in self.overrides:
+            lifecycle, cause = self.overrides[kind], Cause.OVERRIDE
         # No flag can make us write to what is not ours.
-        return Lifecycle.EXISTS_AND_VALIDATES if shared and lifecycle.writes else lifecycle
+        if shared and lifecycle.writes:
+            return Lifecycle.EXISTS_AND_VALIDATES, Cause.SHARED
+        return lifecycle, cause
