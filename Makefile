@@ -7,7 +7,7 @@ export AWS_EC2_METADATA_DISABLED := true
 export NO_GCE_CHECK := true
 export CHECKPOINT_DISABLE := 1
 
-.PHONY: test test-slow sweep cases equivalence demo lint golden tools idle bench bench-fleet
+.PHONY: test test-slow sweep cases equivalence demo lint golden tools idle bench bench-fleet wheel-check
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 -m 'not slow and not sweep'
@@ -37,6 +37,9 @@ bench-fleet: $(INSTALLED)
 demo: $(INSTALLED)
 	$(BIN)/boatyard sandbox run -- sh examples/demo.sh
 
+wheel-check: $(INSTALLED)
+	PYTHON=$(BIN)/python .ci/wheel-check
+
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -45,7 +48,8 @@ lint: $(INSTALLED)
 
 golden: $(INSTALLED)
 	UPDATE_GOLDEN=1 $(BIN)/pytest tests/integration/test_golden.py tests/unit/test_compatibility.py \
-		tests/unit/test_controller.py
+		tests/unit/test_controller.py tests/integration/test_golden_review.py \
+		tests/integration/test_golden_explain.py tests/unit/test_commands_page.py
 
 tools:
 	PYTHON=$(PYTHON) .ci/tools
