@@ -1,4 +1,4 @@
-"""Other people's OIDC providers cost no calls, and ours is still found under any URL."""
+"""Our OIDC provider is found under any URL, and others' cost no call while ours is in place."""
 
 import json
 
@@ -53,24 +53,13 @@ def account(aws, boatyard):
     return Account(aws, boatyard)
 
 
-def test_a_cluster_with_no_issuer_reads_none(account):
+def test_the_provider_follows_the_issuer(account):
     assert account.update(edited("aws-public")) == 0
-    assert account.run("delete", edited("aws-public")) == 0
-    assert account.beside_the_crowd() == set()
-
-
-def test_only_the_published_issuers_provider_is_read(account):
-    assert account.update(issued_by("old.example.com")) == 0
-    assert account.update(issued_by("new.example.com")) < len(CROWD)
-    assert account.beside_the_crowd() == {"new.example.com"}
-    assert account.update(WITHOUT_PROVIDER) < len(CROWD)
-    assert account.beside_the_crowd() == set()
-    assert account.update(WITHOUT_PROVIDER) == 0
-
-
-def test_a_deletion_reads_only_ours(account):
     account.update(issued_by("old.example.com"))
-    assert 0 < account.run("delete", SOURCE) < len(CROWD)
+    account.update(issued_by("new.example.com"))
+    assert account.beside_the_crowd() == {"new.example.com"}
+    assert account.update(issued_by("new.example.com")) == 1
+    account.update(WITHOUT_PROVIDER)
     assert account.beside_the_crowd() == set()
 
 

@@ -9,7 +9,6 @@ import dataclasses
 import hashlib
 import json
 from collections.abc import Iterator, Set
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Self
 
@@ -73,16 +72,6 @@ class DiscoveryDocument(Task):
     @classmethod
     def remembered_urls(cls, scope: Scope) -> set[str]:
         return {fields["url"] for fields in scope.remembered(cls)}
-
-    @classmethod
-    def issuers(cls, scope: Scope) -> set[str]:
-        """The URLs that the cluster's documents give now, which may no longer be the spec's."""
-        urls = set()
-        for found in scope.found(cls):
-            # The key set names no issuer.
-            with suppress(ValueError, LookupError, TypeError):
-                urls.add(str(json.loads(found.task.text)["issuer"]))
-        return urls
 
     def create(self, aws: Aws) -> Attributes:
         data, notes = self.text.encode(), {OWNER: self.owner}

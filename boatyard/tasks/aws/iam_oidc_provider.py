@@ -5,14 +5,11 @@ from typing import Annotated, Self
 from boatyard.clouds.aws import Aws
 from boatyard.tasks.aws.base import NAME_TAG, OWNER_TAG, TaggedTask, tag_list, tag_map
 from boatyard.tasks.aws.discovery_document import DiscoveryDocument
-from boatyard.tasks.aws.iam_role import IAMRole, IAMRolePolicy
 from boatyard.tasks.aws.named import tagged_for
-from boatyard.tasks.left_behind import ours
 from boatyard.tasks.lifecycle import Phase
 from boatyard.tasks.rules import IMMUTABLE, SET
 from boatyard.tasks.task import Attributes, Found, Scope
 from boatyard.tasks.terraform import Resource, data_source
-from boatyard.tasks.values import spell
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,18 +42,13 @@ class IAMOIDCProvider(TaggedTask):
             task = cls(name=name, tags=tags, url=url, client_ids=reply["ClientIDList"])
             return Found(task, arn, tags.get(OWNER_TAG), {"arn": arn})
 
-        # Each one's tags cost a call, so the URL in its ARN says which are worth asking about.
         listed = aws.iam.list_open_id_connect_providers()["OpenIDConnectProviderList"]
         arns = [item["Arn"] for item in listed]
+        # Each one's tags cost a call, which a cluster whose provider is in place can do without.
         likely = [arn for arn in arns if _url(arn) in names]
-        if arns and not (likely and remembered <= documents):
-            issuers = {*names, *DiscoveryDocument.issuers(scope)}
-            likely = [arn for arn in arns if _url(arn) in issuers]
-            if not likely and _could_be_anywhere(scope, is_wanted=bool(names)):
-                likely = arns
-            elif scope.deletes_cluster:
-                likely = sorted({*likely, *_trusted(scope, arns)})
-        results: list[Found[Self]] = scope.each(read, likely)
+        results: list[Found[Self]] = scope.each(
+            read, likely if likely and remembered <= documents else arns
+        )
         for found in results:
             if found.task.url in names or tagged_for(scope.owner, found.task.tags):
                 yield found
@@ -93,23 +85,6 @@ class IAMOIDCProvider(TaggedTask):
 
     def terraform_data(self) -> Resource:
         return data_source("aws_iam_openid_connect_provider", self.name, {"url": self.url})
-
-
-def _could_be_anywhere(scope: Scope, *, is_wanted: bool) -> bool:
-    """Whether a provider of ours may be left, although the issuers that we know of have none."""
-    if DiscoveryDocument.remembered_urls(scope):
-        # A run that was cut off may have published a new issuer, and left the old one's provider.
-        return is_wanted or scope.deletes_cluster or not DiscoveryDocument.issuers(scope)
-    # A ledger that lists no policy either may have been lost, and then its silence proves nothing.
-    if scope.remembered(IAMRolePolicy):
-        return False
-    return scope.deletes_cluster or (is_wanted and bool(ours(scope, IAMRole)))
-
-
-def _trusted(scope: Scope, arns: list[str]) -> list[str]:
-    """Those that our roles name. A ledger that was lost and begun again knows no issuer."""
-    policies = spell([role.task.trust_policy for role in ours(scope, IAMRole)])
-    return [arn for arn in arns if spell(arn) in policies]
 
 
 def _url(arn: str) -> str:
