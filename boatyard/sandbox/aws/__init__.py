@@ -7,7 +7,10 @@ from importlib import metadata
 from boatyard.sandbox.process import SandboxError, serving
 
 MOTO_VERSION = "5.2.7"
-_INSTALL = "Install it with: pip install 'boatyard[sandbox]'"
+_INSTALL = (
+    "In a clone of boatyard, run: pip install '.[sandbox]'. "
+    "Or, with its git URL: pip install 'boatyard[sandbox] @ git+URL'"
+)
 
 
 @contextmanager

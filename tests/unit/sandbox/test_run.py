@@ -90,4 +90,4 @@ def test_a_missing_extra_says_how_to_install_it(boatyard, monkeypatch):
         raise metadata.PackageNotFoundError(name)
 
     monkeypatch.setattr(metadata, "version", not_installed)
-    assert "pip install 'boatyard[sandbox]'" in boatyard("sandbox", "run", "true", code=1).err
+    assert "pip install '.[sandbox]'" in boatyard("sandbox", "run", "true", code=1).err
