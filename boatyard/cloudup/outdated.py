@@ -1,13 +1,23 @@
 """The instance groups whose machines a plan leaves out of date."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from boatyard.cloudup.plan import UNKNOWN, Change, Roll
 from boatyard.cloudup.roll.reasons import template_changes
+from boatyard.spec.group import InstanceGroup
 from boatyard.spec.spec import BaseSpec, Spec
 from boatyard.tasks.fleet import RunsMachines
-from boatyard.tasks.graph import TaskGraph
+from boatyard.tasks.graph import Node, TaskGraph
+
+
+def runners(spec: Spec, graph: TaskGraph) -> Iterator[tuple[InstanceGroup, Node, RunsMachines]]:
+    """Each task that runs machines, with the group that asked for it."""
+    written_at = {str(group.at()): group for group in spec.groups}
+    for node in graph:
+        if isinstance(runner := node.task, RunsMachines):
+            (group,) = (written_at[o.position] for o in node.origins if o.position in written_at)
+            yield group, node, runner
 
 
 def rolls_of(spec: BaseSpec, graph: TaskGraph, changes: Sequence[Change]) -> tuple[Roll, ...]:
@@ -15,14 +25,11 @@ def rolls_of(spec: BaseSpec, graph: TaskGraph, changes: Sequence[Change]) -> tup
     if not (templates and isinstance(spec, Spec)):
         return ()
     made = {change.key for change in changes if change.makes}
-    written_at = {str(group.at()): group.name for group in spec.groups}
     reasons: dict[str, list[str]] = {}
-    for node in graph:
-        used = node.refers_to & templates.keys()
-        if used and node.task.key not in made and isinstance(node.task, RunsMachines):
-            (group,) = (written_at[o.position] for o in node.origins if o.position in written_at)
-            for key in sorted(used):
-                reasons.setdefault(group, []).extend(_reasons(templates[key]))
+    for group, node, _ in runners(spec, graph):
+        if node.task.key not in made:
+            for key in sorted(node.refers_to & templates.keys()):
+                reasons.setdefault(group.name, []).extend(_reasons(templates[key]))
     return tuple(
         Roll(group, list(dict.fromkeys(found))) for group, found in sorted(reasons.items()) if found
     )

@@ -34,7 +34,7 @@ KINDS = {
     "InstanceGroup": Kind(InstanceGroup),
     "SSHCredential": Kind(SSHCredential, needs_name=False),
 }
-_ALL_KINDS = KINDS | {
+ALL_KINDS = KINDS | {
     "ContainerCluster": Kind(ContainerCluster, (GKE_API,)),
     "ContainerNodePool": Kind(ContainerNodePool, (GKE_API,)),
     "Ingress": Kind(Ingress, ("networking.k8s.io/v1",)),
@@ -43,7 +43,7 @@ _ALL_KINDS = KINDS | {
 
 _ENVELOPE = ("apiVersion", "kind", "metadata", "spec", "status")
 # What an API server adds to an object. None of it says what the cluster should be.
-_BOOKKEEPING = {
+BOOKKEEPING = {
     "creationTimestamp",
     "finalizers",
     "generation",
@@ -88,30 +88,30 @@ def read_document(node: Node, cloud: str, report: Report) -> Document | None:
         return None
     if kind == scheduler.KIND:
         return Document(kind, Metadata.model_construct(), scheduler.read_scheduler(node, report))
-    if kind not in _ALL_KINDS and (advice := did_you_mean(kind, _ALL_KINDS, cutoff=0.85)):
+    if kind not in ALL_KINDS and (advice := did_you_mean(kind, ALL_KINDS, cutoff=0.85)):
         # Never a warning: to ignore a misspelt InstanceGroup is to delete its instances.
         report.error(node.value["kind"].node.position, f"unknown kind {kind!r}{advice}")
         return None
-    if kind not in _ALL_KINDS:
+    if kind not in ALL_KINDS:
         report.unsupported(
             node.value["kind"].node.position,
-            f"kind {kind!r} is unsupported: boatyard reads {', '.join(_ALL_KINDS)}",
+            f"kind {kind!r} is unsupported: boatyard reads {', '.join(ALL_KINDS)}",
         )
         return None
-    if node.text("apiVersion") not in _ALL_KINDS[kind].api_versions:
+    if node.text("apiVersion") not in ALL_KINDS[kind].api_versions:
         report.error(
             (node.get("apiVersion") or node).position,
-            f"a {kind} needs apiVersion: {_ALL_KINDS[kind].api_versions[0]}",
+            f"a {kind} needs apiVersion: {ALL_KINDS[kind].api_versions[0]}",
         )
     for key, entry in node.value.items():
         if key not in _ENVELOPE:
             advice = did_you_mean(key, _ENVELOPE) or "; check its indentation"
             report.unknown(entry.key_position, f"unknown field {key}{advice}")
 
-    model = _ALL_KINDS[kind].model
-    ignored = _BOOKKEEPING if "namespace" in model.model_fields else {*_BOOKKEEPING, "namespace"}
+    model = ALL_KINDS[kind].model
+    ignored = BOOKKEEPING if "namespace" in model.model_fields else {*BOOKKEEPING, "namespace"}
     metadata = read(Metadata, _part(node, "metadata", ignored), kind, "metadata", report)
-    if _ALL_KINDS[kind].needs_name and not metadata.name and metadata.sound("name"):
+    if ALL_KINDS[kind].needs_name and not metadata.name and metadata.sound("name"):
         report.error(metadata.at(), "metadata.name is required; add it")
     spec = read(model, _part(node, "spec", set()), kind, "spec", report, cloud)
     _copy_metadata(node, metadata, spec)
@@ -143,6 +143,8 @@ def _part(document: Node, key: str, ignored: set[str]) -> Node:
     if not isinstance(document.value, dict) or key not in document.value:
         return Node(document.position, None)
     position, node = document.value[key]
+    # A key that is merged from an earlier document stands there. Tasks know a group by its place.
+    position = max(position, document.position)
     if isinstance(node.value, dict):
         return Node(position, {k: entry for k, entry in node.value.items() if k not in ignored})
     return Node(position, node.value)

@@ -13,7 +13,7 @@ API_VERSION = "kubescheduler.config.k8s.io/v1"
 KUBECONFIG = "/etc/kubernetes/scheduler.conf"
 
 _ENVELOPE = ("apiVersion", "kind", "metadata")
-_FIELDS = (
+FIELDS = (
     "clientConnection",
     "delayCacheUntilActive",
     "enableContentionProfiling",
@@ -43,10 +43,10 @@ def read_scheduler(node: Node, report: Report) -> SchedulerConfiguration:
         report.error(at, f"a {KIND} needs apiVersion: {API_VERSION}")
     settings = {}
     for key, entry in node.value.items():
-        if key not in (*_FIELDS, *_ENVELOPE):
-            advice = did_you_mean(key, _FIELDS) or "; check its indentation"
+        if key not in (*FIELDS, *_ENVELOPE):
+            advice = did_you_mean(key, FIELDS) or "; check its indentation"
             report.unknown(entry.key_position, f"unknown field {key}{advice}")
-        elif key in _FIELDS and entry.node.value is not None:
+        elif key in FIELDS and entry.node.value is not None:
             settings[key] = _typed(entry.node, key)
     connection = node.get("clientConnection")
     kubeconfig = node.get("clientConnection", "kubeconfig")

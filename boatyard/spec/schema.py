@@ -11,7 +11,7 @@ from pydantic.fields import FieldInfo
 from boatyard.spec import scheduler
 from boatyard.spec.base import Model
 from boatyard.spec.clouds import ByCloud, OnlyOn
-from boatyard.spec.documents import _ALL_KINDS, _BOOKKEEPING, Kind, Metadata
+from boatyard.spec.documents import ALL_KINDS, BOOKKEEPING, Kind, Metadata
 from boatyard.spec.kops_fields import fields_under
 from boatyard.spec.schema_values import Schema, scalar_schema, unsupported
 
@@ -19,7 +19,7 @@ CLOUDS = {"aws": "AWS", "gce": "Google Cloud"}
 
 
 def document_schema() -> Schema:
-    kinds = {name: _document(name, kind) for name, kind in _ALL_KINDS.items()}
+    kinds = {name: _document(name, kind) for name, kind in ALL_KINDS.items()}
     kinds[scheduler.KIND] = _scheduler()
     lists = {"type": "string", "pattern": "List$"}
     return {
@@ -45,7 +45,7 @@ def _for_kinds(kinds: Schema, schema: Schema) -> Schema:
 
 def _document(name: str, kind: Kind) -> Schema:
     metadata = _model(Metadata, f"{name}.metadata")
-    metadata["properties"] |= {key: {"doNotSuggest": True} for key in sorted(_BOOKKEEPING)}
+    metadata["properties"] |= {key: {"doNotSuggest": True} for key in sorted(BOOKKEEPING)}
     if "namespace" not in kind.model.model_fields:
         metadata["properties"]["namespace"] = {"doNotSuggest": True}
     spec = _model(kind.model, f"{name}.spec")
@@ -67,7 +67,7 @@ def _document(name: str, kind: Kind) -> Schema:
 
 def _scheduler() -> Schema:
     version = scheduler.API_VERSION
-    properties: dict[str, Schema] = {key: {} for key in ("kind", "metadata", *scheduler._FIELDS)}
+    properties: dict[str, Schema] = {key: {} for key in ("kind", "metadata", *scheduler.FIELDS)}
     properties["apiVersion"] = {"enum": [version, f"{version}beta2", f"{version}beta3"]}
     return _mapping(properties, ["apiVersion"])
 

@@ -191,3 +191,24 @@ def test_it_reads_a_pipe_and_a_folder_and_loads_no_sdk(tmp_path):
     loaded = {line.rpartition(" ")[2] for line in done.stderr.splitlines()}
     assert "pydantic" in loaded
     assert not loaded & {"boto3", "botocore", "googleapiclient"}
+
+
+def test_groups_that_share_one_spec_by_an_anchor_keep_their_names(diff):
+    def spec(machine):
+        return (
+            edited("aws-public")
+            + f"""---
+kind: List
+items:
+  - &blue
+    apiVersion: kops.k8s.io/v1alpha2
+    kind: InstanceGroup
+    metadata: {{name: blue}}
+    spec: {{role: Node, machineType: {machine}, subnets: [us-east-1a]}}
+  - <<: *blue
+    metadata: {{name: green}}
+"""
+        )
+
+    plan = diff(spec("t3.large"), spec("m5.large"), "-o", "json").json()
+    assert [roll["group"] for roll in plan["rolls"]] == ["blue", "green"]

@@ -11,6 +11,7 @@ from boatyard.cloudup import guards
 from boatyard.cloudup.compile import compile_spec
 from boatyard.cloudup.discover import Discovery, in_background
 from boatyard.cloudup.ledger import Ledger
+from boatyard.cloudup.outdated import runners
 from boatyard.cloudup.platforms import PLATFORMS
 from boatyard.cloudup.run import Options, home_of
 from boatyard.errors import BoatyardError
@@ -115,18 +116,14 @@ def find_site(spec: BaseSpec, options: Options) -> Site:
     place = {**platform.account(cloud), "region": spec.region}
     if moves := guards.moves(spec.name, discovery.ledger.place, place):
         raise BoatyardError("\n".join(moves))
-    written_at = {str(group.at()): group for group in spec.groups}
     groups = []
-    for node in graph:
-        task = node.task
-        if isinstance(runner := task, RunsMachines):
-            (group,) = (written_at[o.position] for o in node.origins if o.position in written_at)
-            found = discovery.match(task)
-            if found and found.owner != graph.owner.id:
-                raise BoatyardError(
-                    f"{task.key} exists, but does not bear this cluster's mark. "
-                    "Check the spec's configBase."
-                )
-            groups.append(CloudGroup(group, task, runner, found is not None, cloud))
+    for group, node, runner in runners(spec, graph):
+        found = discovery.match(node.task)
+        if found and found.owner != graph.owner.id:
+            raise BoatyardError(
+                f"{node.task.key} exists, but does not bear this cluster's mark. "
+                "Check the spec's configBase."
+            )
+        groups.append(CloudGroup(group, node.task, runner, found is not None, cloud))
     groups.sort(key=lambda each: (ROLE_ORDER.index(each.group.role), each.group.name, each.key))
     return Site(spec, home, groups, discovery)
