@@ -90,7 +90,8 @@ class Volume(Model):
 
 class VolumeMount(Model):
     device: Device
-    path: Folder
+    # It ends a line of a systemd unit, where a backslash would join the next line to it.
+    path: Annotated[Folder, v.matching(r".*[^\\]", "a path with no backslash at its end")]
     filesystem: Annotated[str, v.one_of(["ext4", "xfs"])] = "ext4"
     format_options: list[Option] = Field(default_factory=list)
     mount_options: list[v.Word] = Field(default_factory=list)

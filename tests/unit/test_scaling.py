@@ -102,3 +102,8 @@ def test_the_termination_handlers_tag_does_not_blank_the_clusters():
     handler = f"  nodeTerminationHandler: {{managedASGTag: {tag}}}\n"
     graph = compile_spec(load(spec().replace("  networking:\n", f"{handler}  networking:\n")))
     assert graph["AutoscalingGroup/nodes.dev.example.com"].task.tags[tag] == "owned"
+
+
+def test_a_mount_cannot_swallow_the_next_line_of_its_unit():
+    with pytest.raises(BoatyardError, match="no backslash at its end"):
+        load(SOURCE.replace("path: /data", r"path: '/data\'"))
