@@ -87,7 +87,8 @@ def main():
         for example in arguments.examples:
             measure(example, [(EXAMPLES / f"{example}.yaml").read_text()], store)
         for size in sorted(arguments.sizes):
-            texts = [SMALL_CLUSTER.format(number=number) for number in range(1, size + 1)]
+            # From 10.101.0.0 on, past the ranges of the GKE example.
+            texts = [SMALL_CLUSTER.format(number=number) for number in range(101, size + 101)]
             measure(f"{size} GKE clusters", texts, store)
 
 
