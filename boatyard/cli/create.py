@@ -69,6 +69,23 @@ def _one_of(*choices: str) -> click.Choice[str]:
     return click.Choice(choices, case_sensitive=False)
 
 
+class _Cloud(click.Choice[str]):
+    def __init__(self) -> None:
+        super().__init__(("aws", "gce"), case_sensitive=False)
+
+    def get_invalid_choice_message(self, value: Any, ctx: click.Context | None) -> str:
+        advice = " For GKE, write a ContainerCluster and give it to `boatyard create -f`."
+        return super().get_invalid_choice_message(value, ctx) + advice * (value.lower() == "gke")
+
+
+def _no_building(context: click.Context, _: click.Parameter, given: bool) -> None:
+    """In kops, `create cluster --yes` also builds it, unseen."""
+    if given and not context.resilient_parsing:
+        raise click.UsageError(
+            "`create` only stores the spec. Leave out --yes, then run `update cluster NAME --yes`."
+        )
+
+
 def _dry_run_options(command: Command) -> Command:
     output = click.option(
         "-o", "--output", type=_one_of("yaml", "json"), help="What --dry-run prints. Default: yaml."
@@ -100,7 +117,8 @@ def create(selection: Selection) -> None:
 
 @create.command(context_settings={"show_default": True})
 @selection_options(argument=True, files=False, validates=False)
-@click.option("--cloud", type=_one_of("aws", "gce"), default="aws", help="The cloud to run on.")
+@click.option("--cloud", type=_Cloud(), default="aws", help="The cloud to run on.")
+@click.option("-y", "--yes", is_flag=True, hidden=True, expose_value=False, callback=_no_building)
 @click.option("--project", help="The Google Cloud project's id. Required on gce.")
 @click.option(
     "--zones",
@@ -165,7 +183,7 @@ def cluster(selection: Selection, dry_run: bool, output: str | None, **options: 
     \b
     Examples:
       boatyard create cluster dev.example.com --cloud aws --zones eu-west-1a,eu-west-1b
-      boatyard create cluster dev.example.com --cloud gce --project my-project --zones us-east1-b
+      boatyard create cluster g.example.com --cloud gce --project example-project --zones us-east1-b
     """
     from boatyard.cli.starter import ClusterFlags, cluster_text, default_config_base
 

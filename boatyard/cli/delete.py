@@ -33,6 +33,11 @@ def delete() -> None:
 @click.option(
     "--delete-volumes", is_flag=True, help="Also delete the disks of its PersistentVolumes."
 )
+@click.option(
+    "--unregister",
+    is_flag=True,
+    help="Remove only the stored spec and its revisions, and leave the cloud as it is.",
+)
 @yes_option
 @lock_timeout_option
 @lifecycle_options
@@ -42,6 +47,7 @@ def cluster(
     selection: Selection,
     lifecycles: Lifecycles,
     delete_volumes: bool,
+    unregister: bool,
     yes: bool,
     lock_timeout: float,
     output: str,
@@ -53,6 +59,13 @@ def cluster(
     Example:
       boatyard delete cluster dev.example.com --yes
     """
+    if unregister:
+        plans = delete_volumes or detailed_exitcode or output != "text" or lifecycles.overrides
+        if plans or lifecycles.phase or selection.filenames:
+            raise click.UsageError("--unregister makes no plan. Give it only a name and --yes.")
+        _unregister(selection, yes=yes)
+        return 0
+
     from boatyard.cloudup.deletion import plan_deletion
     from boatyard.cloudup.run import Options
 
@@ -71,6 +84,24 @@ def cluster(
     )
     run = execute(job, yes=yes, output=output, lock_timeout=lock_timeout)
     return 2 if detailed_exitcode and run.plan.changes else 0
+
+
+def _unregister(selection: Selection, *, yes: bool) -> None:
+    name, store = selection.name, selection.store
+    store.existing(name)
+    if refusals := _protection(selection, name):
+        raise BoatyardError("\n".join(refusals))
+    if yes:
+        store.remove(name)
+    click.echo(
+        f"{'Removed' if yes else 'Will remove'} the spec of {name} from {store.url}. "
+        "Whatever it has in the cloud stays."
+    )
+    if not yes:
+        click.echo(
+            f"This was a preview. Keep a copy (`boatyard get all {name} -o yaml`), then add --yes.",
+            err=True,
+        )
 
 
 def _protection(selection: Selection, name: str) -> list[str]:

@@ -47,9 +47,11 @@ def kubeconfig(selection: Selection, admin: float | None, path: str | None) -> N
         raise click.BadParameter("give a second or more, such as 18h.", param_hint="--admin")
     spec = selection.load()
     if not isinstance(spec, Spec):
+        project, location = spec.place
         raise BoatyardError(
             f"{spec.name} is a GKE cluster, whose keys are Google's. "
-            f"Run `gcloud container clusters get-credentials {spec.name}`."
+            f"Run `gcloud container clusters get-credentials {spec.name} "
+            f"--location {location} --project {project}`."
         )
     new = configs.kubeconfig(spec, home_of(spec, Options()), admin)
     file = Path(path) if path else kubeconfig_file.default_path()

@@ -185,7 +185,9 @@ def _cluster_rows(documents: Sequence[Document]) -> list[list[str | None]]:
     rows: list[list[str | None]] = [["NAME", "CLOUD", "ZONES"]]
     for each in documents:
         if each.kind == "Cluster":
-            zones = [subnet.value("zone") for subnet in each.items("spec", "subnets")]
+            # A subnet on GCE spans its region.
+            subnets = each.items("spec", "subnets")
+            zones = [subnet.value("zone") or subnet.value("region") for subnet in subnets]
             rows.append([each.name, each.value("spec", "cloudProvider"), _listed(zones)])
         elif each.is_cluster:
             zones = [zone.value() for zone in each.items("spec", "nodeLocations")]
@@ -209,6 +211,7 @@ def _group_rows(
                 each.value("spec", key) for key in ("role", "machineType", "minSize", "maxSize")
             ]
             zones = [zone_of.get(subnet.value()) for subnet in each.items("spec", "subnets")]
+            zones += [zone.value() for zone in each.items("spec", "zones")]
             rows.append([each.name, *values, _listed(zones)])
     return rows
 

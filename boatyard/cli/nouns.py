@@ -21,7 +21,13 @@ class Nouns(click.Group):
             index += 1 if "=" in args[index] else 2
         if 0 < index < len(args) and not args[index].startswith("-"):
             args = [args[index], *args[:index], *args[index + 1 :]]
-        return super().parse_args(ctx, args)
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            if ctx.parent is None or error.possibilities:
+                raise
+            nouns = ", ".join(self.list_commands(ctx))
+            ctx.fail(f"{error.option_name} goes after what to {self.name}. Choose from: {nouns}.")
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

@@ -11,6 +11,7 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from boatyard.errors import BoatyardError
+from boatyard.spec import aws_values
 from boatyard.spec.clouds import BUCKET_SCHEMES
 from boatyard.spec.defaults import MACHINE_TYPES
 from boatyard.spec.gce_values import REGION
@@ -52,6 +53,8 @@ class ClusterFlags:
 
 
 def cluster_text(name: str, flags: ClusterFlags, config_base: str) -> str:
+    if flags.cloud == "aws":
+        _check_aws_zones(flags)
     members = _control_plane_zones(flags)
     documents = [_document("Cluster", name, None, _cluster(flags, config_base, list(members)))]
     for member, zone in members.items():
@@ -242,6 +245,14 @@ def _subnets(flags: ClusterFlags, network: ipaddress.IPv4Network) -> list[Mappin
             for zone, cidr in zip(zones, shared.subnets(3), strict=False)
         ]
     return subnets
+
+
+def _check_aws_zones(flags: ClusterFlags) -> None:
+    for zone in (*flags.zones, *flags.control_plane_zones):
+        if re.fullmatch(rf"{REGION}-[a-z]", zone):
+            raise BoatyardError(f"{zone} is a zone of Google Cloud. Add --cloud gce and --project.")
+        if not re.fullmatch(aws_values.ZONE, zone):
+            raise BoatyardError(f"{zone} is not a zone of aws. Give one such as us-east-1a.")
 
 
 def _gce_region(flags: ClusterFlags) -> str:

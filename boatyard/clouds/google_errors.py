@@ -35,6 +35,7 @@ BY_STATUS: dict[int, type[errors.CloudError]] = {
 NOT_YET = re.compile(
     r"(?i)incompatible operation|operation \S+ is currently|service account \S+ does not exist"
 )
+NO_PROJECT = re.compile(r"The resource 'projects/([^/']+)' was not found")
 
 
 def classify(call: str, status: int, content: bytes) -> BoatyardError:
@@ -53,6 +54,11 @@ def classify(call: str, status: int, content: bytes) -> BoatyardError:
         return errors.SetupError(
             f"the API {service} is disabled. Run `gcloud services enable {service}` "
             f"for the project. Google says: {message}"
+        )
+    if status == 404 and (missing := NO_PROJECT.search(message)):
+        return errors.SetupError(
+            f"Google has no project {missing[1]}. Correct its id in the spec. If that is stored, "
+            "first remove it with `boatyard delete cluster NAME --unregister --yes`."
         )
     return _sort(call, status, reasons or [str(status)], message)
 

@@ -63,6 +63,7 @@ class Store:
         if not CLUSTER_NAME.fullmatch(name):
             raise BoatyardError(
                 f"{name!r} is not a cluster's name. Use a DNS name such as dev.example.com."
+                + _if_file(name)
             )
         return self.storage.child(f"{name}/boatyard")
 
@@ -94,7 +95,8 @@ class Store:
                 f"{self.url} -o yaml > cluster.yaml`, then `boatyard create -f cluster.yaml`. "
                 "boatyard does not take over the cloud resources that kops made."
             )
-        raise BoatyardError(f"There is no cluster {name} in {self.url}. {self.advice()}")
+        advice = self.advice() + _if_file(name)
+        raise BoatyardError(f"There is no cluster {name} in {self.url}. {advice}")
 
     def history(self, name: str) -> list[Revision]:
         """Every revision, oldest first. The last is the current one."""
@@ -239,6 +241,10 @@ def documents_of(source: Source) -> list[Document]:
         # A marker takes the header's place, so that line numbers stay the file's.
         return split(Source(source.name, "---\n" + source.text[header.end() :]))
     return split(source)
+
+
+def _if_file(name: str) -> str:
+    return f" To read that file, give -f {name}" if os.path.isfile(name) else ""
 
 
 def _stored_text(documents: Sequence[Document]) -> str:
