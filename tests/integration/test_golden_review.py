@@ -1,6 +1,7 @@
 """What a reviewer reads. `make golden` writes golden/review/ anew."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -44,4 +45,6 @@ def test_update_and_delete(boatyard, google):
     made = applied.splitlines()[0].rpartition(": ")[2].removesuffix(" to create")
     assert f"**Made {made} of {made} changes.**" in applied
     check("update-gce-public.md", boatyard("update", *flags, input=new).out)
-    check("delete-gce-public.md", boatyard("delete", *flags, input=old).out)
+    # A member's template is named by its content, with an address that it races the API for.
+    deletion = boatyard("delete", *flags, input=old).out
+    check("delete-gce-public.md", re.sub(r"(control-plane\S*-)[0-9a-f]{12}`", r"\1HASH`", deletion))
