@@ -10,6 +10,7 @@ from boatyard.tasks.rules import PARENT, POLICY
 from boatyard.tasks.task import Task, fields_of
 
 MOST_NAMED = 5
+BECOMES_PUBLIC = "it adds a public address, so the internet can reach what the firewall lets in"
 
 
 def risks_of(changes: Sequence[Change], *, is_new_cluster: bool = False) -> tuple[Risk, ...]:
@@ -29,6 +30,8 @@ def risks_of(changes: Sequence[Change], *, is_new_cluster: bool = False) -> tupl
             )
         if after and (opened := _new(after.open_ports(), before.open_ports() if before else ())):
             risks.append(Risk("opens-port", change.key, f"it lets in {_some(opened)}"))
+        if not is_new_cluster and after and after.becomes_public(before):
+            risks.append(Risk("opens-port", change.key, BECOMES_PUBLIC))
         if not is_new_cluster and (after or not (before and going & set(_parents(before)))):
             risks += (Risk("widens-policy", change.key, one) for one in _widenings(before, after))
     return tuple(replace(risk, message=readable(risk.message)) for risk in risks)

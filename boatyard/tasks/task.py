@@ -233,6 +233,10 @@ class Task:
         """What it lets in from the internet, such as `tcp 22 from 0.0.0.0/0`."""
         return ()
 
+    def becomes_public(self, before: Self | None) -> bool:
+        """Whether it gives a public address to what had none, which no firewall rule shows."""
+        return False
+
     def new_grants(self, before: Self | None) -> Iterable[str]:
         """How it widens someone's access, beyond what its `POLICY` fields say."""
         return ()

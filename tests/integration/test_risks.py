@@ -61,3 +61,28 @@ def test_on_gke(google, risks):
     assert risks(edited("gke"), "--yes") == []
     [(risk, _, message)] = risks(edited("gke", ("203.0.113.77/30", "0.0.0.0/0")))
     assert (risk, message) == ("opens-port", "it lets in tcp 443 from 0.0.0.0/0 to the API server")
+
+
+@pytest.mark.parametrize(
+    ("example", "public", "private", "kind"),
+    [
+        ("aws-public", "type: Public}", "type: Internal}", "NetworkLoadBalancer"),
+        ("aws-public", "role: Node", "role: Node\n  associatePublicIp: false", "LaunchTemplate"),
+        ("gce-private", "type: Public", "type: Internal", "ForwardingRule"),
+        ("gce-public", "role: Node", "role: Node\n  associatePublicIp: false", "InstanceTemplate"),
+    ],
+)
+def test_a_public_address_is_a_risk_though_no_rule_changes(
+    boatyard, tmp_path, example, public, private, kind
+):
+    def flagged(old, new):
+        (tmp_path / "old.yaml").write_text(old)
+        plan = boatyard("diff", tmp_path / "old.yaml", "-", "-o", "json", input=new).json()
+        return [one["key"].partition("/")[0] for one in plan.get("risks", ())]
+
+    written = edited(example)
+    closed = written if private in written else edited(example, (public, private))
+    opened = closed.replace(private, public)
+    assert flagged(closed, opened) == [kind]
+    assert flagged(opened, closed) == []
+    assert flagged("", opened) == []

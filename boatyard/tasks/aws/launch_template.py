@@ -143,6 +143,9 @@ class LaunchTemplate(Ec2Task):
             "user_data_compressed": user_data != sent,
         }
 
+    def becomes_public(self, before: Self | None) -> bool:
+        return self.public_ip and before is not None and not before.public_ip
+
     def create(self, aws: Aws) -> Attributes:
         reply = aws.ec2.create_launch_template(
             LaunchTemplateName=self.name,

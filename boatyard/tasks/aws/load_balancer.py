@@ -85,6 +85,9 @@ class NetworkLoadBalancer(TaggedTask):
         )
         return [read(*one) for one in listed]
 
+    def becomes_public(self, before: Self | None) -> bool:
+        return self.scheme != "internal" and (not before or before.scheme == "internal")
+
     def claims(self) -> Iterator[str]:
         yield f"the load balancer name {self.balancer_name}"
 

@@ -111,6 +111,9 @@ class ForwardingRule(ComputeTask):
             "subnetwork": self.subnet or None,
         }
 
+    def becomes_public(self, before: Self | None) -> bool:
+        return self.scheme == "EXTERNAL" and (not before or before.scheme != "EXTERNAL")
+
     def update(self, google: Google, found: Found[Self], changed: Set[str]) -> None:
         self.call(google, "setTarget", body={"target": self.target_pool})
 

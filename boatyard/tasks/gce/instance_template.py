@@ -72,6 +72,9 @@ class InstanceTemplate(ComputeTask):
         description = f"{mark(owner, self.name)} {IMAGE_RECORD}{self.image_name}"
         return dataclasses.replace(self, description=description)
 
+    def becomes_public(self, before: Self | None) -> bool:
+        return self.external_address and before is not None and not before.external_address
+
     def known(self) -> Attributes:
         if self.references():
             return {}
