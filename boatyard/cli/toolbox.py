@@ -11,6 +11,8 @@ from boatyard.cli.output import write_whole
 
 
 def _paths(_: click.Context, __: click.Parameter, given: Sequence[str]) -> list[Path]:
+    if not all(each.strip(",") for each in given):
+        raise click.BadParameter("it is empty. Name a file or a folder.")
     return [Path(part) for each in given for part in each.split(",") if part]
 
 

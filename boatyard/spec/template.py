@@ -78,7 +78,9 @@ def _render(files: _Files, values: Values) -> str:
     )
     sandbox.filters.update(quote=_quote, to_json=_to_json, tojson=_to_json, to_yaml=_to_yaml)
     try:
-        return sandbox.get_template(files.main.name).render(values)
+        text = sandbox.get_template(files.main.name).render(values)
+        text.encode("utf-8", "surrogateescape")  # An escape such as '\ud800' is no character.
+        return text
     except BoatyardError:
         raise
     except TemplateSyntaxError as error:

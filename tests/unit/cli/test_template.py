@@ -123,3 +123,15 @@ def test_bad_values_and_outputs_are_explained(render):
     assert "would overwrite" in render("a", "--out", "t/main.j2", code=1)
     assert render("a", "--output", "out.yaml") == ""
     assert Path("out.yaml").read_text() == "a\n"
+
+
+def test_an_unset_variable_for_a_path_does_not_empty_the_output(boatyard, render):
+    write("out.yaml", "kept")
+    refusal = boatyard("toolbox", "template", "--template", "", "--out", "out.yaml", code=1).err
+    assert "'--template': it is empty" in refusal
+    assert Path("out.yaml").read_text() == "kept"
+    assert "'--values': it is empty" in render("a", "--values", "", code=1)
+
+
+def test_an_escape_that_is_no_character(render):
+    assert "t/main.j2: cannot render this" in render(r"{{ '\ud800' }}", code=1)
