@@ -62,7 +62,8 @@ def diff(
         _check_same_cluster(before, after)
     plan = plan_between(old_graph, after, new_graph)
     if not before:
-        plan = replace(plan, notes=(f"The old spec has no {after.name}, so the cluster is new.",))
+        note = f"The old spec has no {after.name}, so the cluster is new."
+        plan = replace(plan, notes=(note, *plan.notes))
     show_plan(offline_json(plan), output, full=full)
     warn([printable(one) for one in (*plan.warnings, *plan.guards) if one not in after.warnings])
     return 2 if detailed_exitcode and plan.changes else 0

@@ -16,12 +16,18 @@ from boatyard.cloudup.planner import PlanError, Planner
 from boatyard.cloudup.platforms import PLATFORMS
 from boatyard.cloudup.risks import risks_of
 from boatyard.cloudup.schedule import Schedule
-from boatyard.spec.spec import BaseSpec
+from boatyard.spec.ingress import SOURCE
+from boatyard.spec.spec import BaseSpec, Spec
 from boatyard.tasks import values
 from boatyard.tasks.compare import entries_of
 from boatyard.tasks.fleet import RunsMachines
 from boatyard.tasks.graph import TaskGraph, readable
 from boatyard.tasks.task import Found, Result, Task
+
+INGRESSES_UNSEEN = (
+    f"With {SOURCE}: cluster, the load balancers of Ingresses are not compared. "
+    "watch makes and deletes them to match the running cluster."
+)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -78,6 +84,7 @@ def plan_between(old: TaskGraph, spec: BaseSpec, new: TaskGraph) -> Plan:
         owner=new.owner,
         changes=tuple(changes),
         warnings=(*spec.warnings, *planner.warnings, *_doubts(changes)),
+        notes=(INGRESSES_UNSEEN,) if isinstance(spec, Spec) and spec.lacks_live_ingresses else (),
         guards=(
             *_stopped_by_instances(changes, new, planner.inventory_with_users(changes)),
             *guards.data_guards(changes, ()),
