@@ -75,7 +75,8 @@ class _Cloud(click.Choice[str]):
 
     def get_invalid_choice_message(self, value: Any, ctx: click.Context | None) -> str:
         advice = " For GKE, write a ContainerCluster and give it to `boatyard create -f`."
-        return super().get_invalid_choice_message(value, ctx) + advice * (value.lower() == "gke")
+        is_gke = str(value).lower() == "gke"
+        return super().get_invalid_choice_message(value, ctx) + advice * is_gke
 
 
 def _no_building(context: click.Context, _: click.Parameter, given: bool) -> None:
