@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.specs import edited
+from tests.support.specs import EXAMPLES, edited
 
 SSH = "  sshAccess: [203.0.113.0/24]\n"
 OPEN_SSH = (SSH, "  sshAccess: [0.0.0.0/0]\n")
@@ -86,3 +86,21 @@ def test_a_public_address_is_a_risk_though_no_rule_changes(
     assert flagged(closed, opened) == [kind]
     assert flagged(opened, closed) == []
     assert flagged("", opened) == []
+
+
+@pytest.mark.parametrize(
+    ("example", "after", "added"),
+    [
+        (
+            "aws-public",
+            "role: Node",
+            "iam: {profile: 'arn:aws:iam::123456789012:instance-profile/a'}",
+        ),
+        ("gce-public", "cloudProvider: gce", "cloudConfig: {gceServiceAccount: default}"),
+    ],
+)
+def test_another_identity_is_a_risk(boatyard, example, after, added):
+    new = edited(example, (after, f"{after}\n  {added}"))
+    plan = boatyard("diff", EXAMPLES / f"{example}.yaml", "-", "-o", "json", input=new).json()
+    assert {one["risk"] for one in plan["risks"]} == {"widens-policy"}
+    assert all("its machines get the access of" in one["message"] for one in plan["risks"])

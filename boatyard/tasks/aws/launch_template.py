@@ -143,6 +143,10 @@ class LaunchTemplate(Ec2Task):
             "user_data_compressed": user_data != sent,
         }
 
+    def new_grants(self, before: Self | None) -> Iterator[str]:
+        if before and self.instance_profile and self.instance_profile != before.instance_profile:
+            yield f"its machines get the access of the profile {self.instance_profile}"
+
     def becomes_public(self, before: Self | None) -> bool:
         return self.public_ip and before is not None and not before.public_ip
 

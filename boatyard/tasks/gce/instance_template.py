@@ -72,6 +72,10 @@ class InstanceTemplate(ComputeTask):
         description = f"{mark(owner, self.name)} {IMAGE_RECORD}{self.image_name}"
         return dataclasses.replace(self, description=description)
 
+    def new_grants(self, before: Self | None) -> Iterator[str]:
+        if before and self.service_account and self.service_account != before.service_account:
+            yield f"its machines get the access of the account {self.service_account}"
+
     def becomes_public(self, before: Self | None) -> bool:
         return self.external_address and before is not None and not before.external_address
 
