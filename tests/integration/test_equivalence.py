@@ -13,6 +13,7 @@ from boatyard.cloudup.terraform.imports import FOR_THE_ROOT
 from boatyard.spec.load import load_spec
 from boatyard.spec.source import Source
 from boatyard.tasks.terraform import identifier
+from tests.support.proxy import proxied
 from tests.support.scenarios import all_scenarios
 from tests.support.terraform import Terraform, planned
 
@@ -100,7 +101,13 @@ def test_boatyard_changes_nothing_that_terraform_built(boatyard, aws, tmp_path, 
         cluster.close_overriding_groups(aws)
     clusters[0].update("--detailed-exitcode", code=2)
 
-    root_of(clusters, aws, tmp_path).apply()
+    terraform = root_of(clusters, aws, tmp_path)
+    # Go's SDK can lose a reply that comes sooner than any from AWS would. It then sends the call
+    # again, and a rule's second sending is refused.
+    with proxied(aws, latency_seconds=0.1) as proxy:
+        terraform.environment |= proxy.rewritten(aws.environment)
+        terraform.apply()
+    assert proxy.writes
 
     plans = [cluster.update("--detailed-exitcode", code=None) for cluster in clusters]
     assert not any(plan.code for plan in plans), "".join(plan.out + plan.err for plan in plans)
