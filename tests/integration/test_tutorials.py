@@ -1,13 +1,13 @@
-"""The README and the tutorials, typed into the sandbox's shell as they are written."""
+"""Each page that shows a shell session, typed into the sandbox as it is written."""
 
 import itertools
 
 import pytest
 
 from tests.support import manual
-from tests.support.manual import README, ROOT, Step
+from tests.support.manual import Step
 
-PAGES = [README, *sorted(ROOT.glob("docs/first-cluster-*.md")), ROOT / "docs/operating.md"]
+PAGES = [page for page in manual.PAGES if manual.blocks(page, "console")]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 

@@ -1,4 +1,4 @@
-"""Writes the reference in docs/commands.md from click's description of the commands."""
+"""Writes the reference in docs/reference/commands.md from click's description of the commands."""
 
 import inspect
 import re
@@ -9,7 +9,7 @@ import click
 from boatyard.cli.main import boatyard
 from tests.support.manual import ROOT
 
-PAGE = ROOT / "docs/commands.md"
+PAGE = ROOT / "docs/reference/commands.md"
 MARK = "<!-- `make golden` writes the rest of this page from the commands' help. -->\n"
 COMMON = ("--name", "--state", "--filename", "--allow-unsupported")
 

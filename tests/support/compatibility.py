@@ -1,4 +1,4 @@
-"""Writes docs/compatibility.md from the models, the commands and their tables of reasons."""
+"""Writes docs/reference/compatibility.md from the models, the commands and their tables of reasons."""
 
 import re
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from boatyard.spec.kops_fields import fields_under
 from boatyard.spec.other_fields import Rule, rule_for, rule_for_other_cloud
 from boatyard.spec.reader import _fields
 
-PAGE = Path(__file__).parents[2] / "docs" / "compatibility.md"
+PAGE = Path(__file__).parents[2] / "docs/reference/compatibility.md"
 CLOUDS = {"aws": "AWS", "gce": "GCE"}
 KOPS_COMMANDS = {
     "completion": "",

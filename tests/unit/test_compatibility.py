@@ -1,4 +1,4 @@
-"""docs/compatibility.md says what the code does."""
+"""docs/reference/compatibility.md says what the code does."""
 
 import fnmatch
 import os
