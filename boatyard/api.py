@@ -1,6 +1,7 @@
 """`Cluster`: every use case, as a call that returns a value. docs/python-api.md describes it.
 
 No call prints or exits. Each raises `BoatyardError`, and a long one reports to `progress`.
+What a preview does not need is imported by the call that needs it, so that a preview starts sooner.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from boatyard.clouds.connections import sharing_clients
 from boatyard.cloudup.options import Options, Request
 from boatyard.cloudup.plan import Plan
 from boatyard.cloudup.planner import PlanError
@@ -22,17 +24,8 @@ from boatyard.cloudup.saved_plan import SavedPlan, SpecSource, StalePlanError
 from boatyard.cloudup.writing import Result, carry_out
 from boatyard.errors import BoatyardError
 from boatyard.operate.diff import diff
-from boatyard.operate.keypairs.calls import Keypairs
 from boatyard.operate.loading import LoadedSpec, load, store_at
-from boatyard.operate.maintenance import Maintenance
 from boatyard.operate.plans import deletion_guards, plan_request
-from boatyard.operate.roll.plan import instances
-from boatyard.operate.roll.run import RollOptions, RollReport, roll
-from boatyard.operate.secrets.secrets import Secrets
-from boatyard.operate.secrets.ssh_keys import SshKeys
-from boatyard.operate.snapshots import Snapshots
-from boatyard.operate.terraform import WrittenTerraform, render, write_terraform
-from boatyard.operate.validate import Validation, validate
 from boatyard.platforms import PLATFORMS, compile_spec
 from boatyard.platforms.kubeadm.groups import RunningCluster, find_running_cluster
 from boatyard.spec.spec import BaseSpec
@@ -44,6 +37,14 @@ if TYPE_CHECKING:
     from networkx import DiGraph
 
     from boatyard.operate.assets.asset import AssetList
+    from boatyard.operate.keypairs.calls import Keypairs
+    from boatyard.operate.maintenance import Maintenance
+    from boatyard.operate.roll.run import RollOptions, RollReport
+    from boatyard.operate.secrets.secrets import Secrets
+    from boatyard.operate.secrets.ssh_keys import SshKeys
+    from boatyard.operate.snapshots import Snapshots
+    from boatyard.operate.terraform import WrittenTerraform
+    from boatyard.operate.validate import Validation
 
 StateStore = str | os.PathLike[str] | Store | None
 
@@ -111,11 +112,15 @@ class Cluster:
     @property
     def secrets(self) -> Secrets:
         """The secrets that its instances read."""
+        from boatyard.operate.secrets.secrets import Secrets
+
         return Secrets(self._loaded)
 
     @property
     def ssh_keys(self) -> SshKeys:
         """The SSH public keys in its stored spec."""
+        from boatyard.operate.secrets.ssh_keys import SshKeys
+
         return SshKeys(self._loaded)
 
     # Offline.
@@ -128,6 +133,8 @@ class Cluster:
         self, options: Options | None = None, *, module: bool = False
     ) -> dict[str, str | bytes]:
         """Return each file by its path: a `.tf` file as text, and what that reads as bytes."""
+        from boatyard.operate.terraform import render
+
         graph = compile_spec(self._loaded.valid_spec, (options or Options()).lifecycles)
         check_offline(PLATFORMS[self.spec.cloud], self.spec, graph)
         files = render(self.spec, graph, module=module)
@@ -239,6 +246,8 @@ class Cluster:
         hand_over: bool = False,
     ) -> WrittenTerraform:
         """Render to a folder. `hand_over` makes the keys, and records that Terraform manages it."""
+        from boatyard.operate.terraform import write_terraform
+
         request = Request("hand-over", self._loaded.with_store_folder(options or Options()))
         return write_terraform(
             self._loaded.valid_spec,
@@ -263,10 +272,14 @@ class Cluster:
     @property
     def keypairs(self) -> Keypairs:
         """The calls that list and rotate the CAs and the service-account key."""
+        from boatyard.operate.keypairs.calls import Keypairs
+
         return Keypairs(self._loaded, self.plan, self.update)
 
     def instances(self, progress: Progress = ignore) -> list[dict[str, Any]]:
         """List the instances, as `get instances -o json` does."""
+        from boatyard.operate.roll.plan import instances
+
         return instances(self._running(Options()), progress)
 
     def validate(
@@ -280,6 +293,8 @@ class Cluster:
 
         The keywords are `count`, `interval` and `max_unready_nodes`.
         """
+        from boatyard.operate.validate import validate
+
         options = Options()
         return validate(
             self._running(options), wait, kubeconfig, options.stop, progress, **patience
@@ -287,6 +302,8 @@ class Cluster:
 
     def plan_roll(self, how: RollOptions | None = None) -> RollReport:
         """Say which instances are out of date, and why."""
+        from boatyard.operate.roll.run import RollOptions, roll
+
         return roll(self._running(Options()), how or RollOptions(), Options(), ignore, yes=False)
 
     def roll(
@@ -296,26 +313,34 @@ class Cluster:
         progress: Progress = ignore,
     ) -> RollReport:
         """Replace the instances that are out of date, a few at a time."""
+        from boatyard.operate.roll.run import RollOptions, roll
+
         options = options or Options()
         return roll(self._running(options), how or RollOptions(), options, progress, yes=True)
 
     @property
     def maintenance(self) -> Maintenance:
+        from boatyard.operate.maintenance import Maintenance
+
         return Maintenance(self._loaded, self._running, self.update)
 
     @property
     def snapshots(self) -> Snapshots:
+        from boatyard.operate.snapshots import Snapshots
+
         return Snapshots(self._loaded)
 
     def _running(self, options: Options) -> RunningCluster:
         self._loaded.spec_update()  # It refuses files that would make this another cluster.
         return find_running_cluster(self._loaded.valid_spec, options)
 
+    @sharing_clients()
     def _plan(self, request: Request, expected: SavedPlan | None = None) -> Run:
         run = plan_request(self._loaded, request)
         changed = expected and expected.changed_since(run.plan)
         return replace(run, refusal=StalePlanError(changed)) if changed else run
 
+    @sharing_clients()
     def _carry_out(
         self, request: Request, progress: Progress, expected: SavedPlan | None = None
     ) -> Result:

@@ -126,9 +126,9 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
-    # Imports and the SDKs' models make many objects and no garbage. This line and `gc.freeze`
-    # below save 23% of the CPU time of a 30-group preview on AWS.
-    gc.set_threshold(100_000)
+    # Imports and the SDKs' models make many objects and no garbage, so collecting as often as
+    # usual would take a quarter of a preview's CPU time. Each pass of a loop does leave garbage.
+    gc.set_threshold(100_000 if {"watch", "controller"} & set(sys.argv) else 1_000_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Specs are UTF-8, and what is printed of one may be read back as a spec.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from boatyard.clouds import calls, errors
-from boatyard.clouds.connections import close_later
+from boatyard.clouds.aws_sdk import CREDENTIALS_FIX, Sdk, model_loader
+from boatyard.clouds.connections import close_later, shared_client
 from boatyard.clouds.permissions import check_declared
 from boatyard.clouds.retry import ALWAYS, CallLimiter, Patience
 from boatyard.errors import BoatyardError
@@ -54,9 +55,6 @@ BAD_CREDENTIALS = re.compile(
     r"AuthFailure|ExpiredToken.*|InvalidAccessKeyId|InvalidClientTokenId|RequestExpired"
     r"|SignatureDoesNotMatch|UnrecognizedClient.*|InvalidToken"
 )
-CREDENTIALS_FIX = (
-    "Set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or log in again."
-)
 
 READS = ("describe_", "get_", "head_", "list_")
 REMOVALS = ("delete_", "detach_", "disassociate_", "release_", "remove_", "revoke_", "untag_")
@@ -98,22 +96,12 @@ BY_MARKER = {
 }
 
 
-@functools.cache
-def _model_loader() -> Any:
-    """Return the one loader of this process, so that `watch` reads each API's model only once."""
-    from botocore.loaders import Loader
-
-    return Loader()
-
-
 class Aws:
     """The clients for one region of one AWS account. It is safe to share between threads."""
 
     def __init__(self, region: str | None, stop: threading.Event | None = None) -> None:
         self.stop = stop or threading.Event()
-        self._region = region
-        self._lock = threading.Lock()
-        self._clients: list[Any] = []
+        self._sdk = shared_client(("aws", region), lambda: Sdk(region, MOST_AT_ONCE))
         close_later(self.close)
         self.autoscaling = Service(self, "autoscaling")
         self.ec2 = Service(self, "ec2")
@@ -130,50 +118,13 @@ class Aws:
 
     @property
     def region(self) -> str:
-        with self._lock:
-            return self._region or self._session.region_name or "us-east-1"
-
-    @functools.cached_property
-    def _session(self) -> Any:
-        import boto3
-        import botocore.session
-        from botocore.exceptions import BotoCoreError, ClientError
-
-        try:
-            core = botocore.session.get_session()
-            session = boto3.Session(region_name=self._region, botocore_session=core)
-            core.register_component("data_loader", _model_loader())
-            credentials = session.get_credentials()
-            if credentials is None:
-                raise errors.SetupError(f"no AWS credentials were found. {CREDENTIALS_FIX}")
-            credentials.get_frozen_credentials()
-        except (BotoCoreError, ClientError) as error:
-            message = f"the AWS credentials cannot be used: {error}. {CREDENTIALS_FIX}"
-            raise errors.SetupError(message) from error
-        return session
+        return self._sdk.region
 
     def make_client(self, service: str) -> Any:
-        from botocore.config import Config
-
-        # botocore would also repeat calls that are not safe to repeat, so the retrying is ours.
-        config = Config(
-            retries={"total_max_attempts": 1},
-            connect_timeout=10,
-            max_pool_connections=MOST_AT_ONCE,
-        )
-        region = self.region
-        with self._lock:  # A session is not thread-safe; its clients are.
-            try:
-                client = self._session.client(service, region_name=region, config=config)
-            except ValueError as error:
-                raise errors.SetupError(f"{error}. Check AWS_ENDPOINT_URL.") from error
-            self._clients.append(client)
-        return client
+        return self._sdk.client(service)
 
     def close(self) -> None:
-        with self._lock:
-            for client in self._clients:
-                client.close()
+        self._sdk.close()
 
 
 class Service:
@@ -183,8 +134,6 @@ class Service:
         self._aws = aws
         self._name = name
         self._limiter = CallLimiter(NARROW.get(name, MOST_AT_ONCE), aws.stop, PER_SECOND.get(name))
-        self._lock = threading.Lock()
-        self._made: Any = None
 
     def __getattr__(self, method: str) -> Callable[..., Json]:
         if method.startswith("_"):
@@ -202,7 +151,7 @@ class Service:
         from botocore.paginate import Paginator
 
         operation = self._operation(method)
-        paginators = _model_loader().load_service_model(self._name, "paginators-1")["pagination"]
+        paginators = model_loader().load_service_model(self._name, "paginators-1")["pagination"]
         takes_marker = operation.input_shape and "Marker" in operation.input_shape.members
         tokens = paginators.get(operation.name, BY_MARKER if takes_marker else BY_NEXT_TOKEN)
         # The client's own paginator would call the client directly.
@@ -214,9 +163,7 @@ class Service:
 
     @property
     def _client(self) -> Any:
-        with self._lock:
-            self._made = self._made or self._aws.make_client(self._name)
-            return self._made
+        return self._aws.make_client(self._name)
 
     def _operation(self, method: str) -> Any:
         meta = self._client.meta

@@ -207,9 +207,8 @@ class Api:
 
         call = f"{self._name}.{method}"
         root = _root_url(self._name)
-        collection, _, verb = method.rpartition(".")
-        request = getattr(_resource(self._name, root, collection), verb)(**arguments)
-        if verb.endswith("_media"):
+        request = _request_builder(self._name, root, method)(**arguments)
+        if method.endswith("_media"):
             request.postproc = lambda headers, data: (headers, data)
         connection = self._google.borrow_connection()
         calls.count("google", self._name, method)
@@ -283,23 +282,18 @@ def _describe(api: str, method: str) -> Json:
     return dict(node["methods"][verb])
 
 
-def _resource(api: str, root: str, collection: str) -> Any:
-    with _building:
-        return _built_resource(api, root, collection)
-
-
 @functools.cache
-def _built_resource(api: str, root: str, collection: str) -> Any:
-    """Return the object that builds a collection's requests. Making it costs more than a call."""
+def _request_builder(api: str, root: str, method: str) -> Any:
+    """Return the SDK's function for one method. It is shown no other, as each costs it time."""
     import httplib2
     from googleapiclient.discovery import build_from_document
 
-    if collection:
-        parent, _, name = collection.rpartition(".")
-        return getattr(_built_resource(api, root, parent), name)()
+    verb = method.rpartition(".")[2]
+    methods = {verb.removesuffix("_media"): _describe(api, method)}
     # Through `rootUrl`, since `api_endpoint` would leave uploads going to Google.
-    document = {**_document(api), "rootUrl": root, "mtlsRootUrl": root}
-    return build_from_document(document, http=httplib2.Http())
+    own = {"rootUrl": root, "mtlsRootUrl": root, "resources": {}, "methods": methods}
+    with _building:
+        return getattr(build_from_document(_document(api) | own, http=httplib2.Http()), verb)
 
 
 def _without_none(value: Any) -> Any:

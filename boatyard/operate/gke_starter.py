@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from boatyard.errors import BoatyardError
 from boatyard.spec.documents import COMPUTE_API, GKE_API
-from boatyard.spec.gke import PROJECT, REMOVE_DEFAULT_POOL
+from boatyard.spec.kinds import PROJECT, REMOVE_DEFAULT_POOL
 
 if TYPE_CHECKING:
     from boatyard.operate.starter.flags import ClusterFlags

@@ -7,8 +7,6 @@ from pydantic import Field
 from boatyard.spec.base import Model
 from boatyard.spec.kinds import scheduler
 from boatyard.spec.kinds.cluster import Cluster
-from boatyard.spec.kinds.gke_models import ContainerCluster, ContainerNodePool
-from boatyard.spec.kinds.gke_networks import ComputeNetwork, ComputeSubnetwork
 from boatyard.spec.kinds.group import InstanceGroup, SSHCredential
 from boatyard.spec.kinds.ingress import Ingress, Service
 from boatyard.spec.problems import CLOSE, Report, did_you_mean
@@ -34,14 +32,7 @@ KINDS = {
     "InstanceGroup": Kind(InstanceGroup),
     "SSHCredential": Kind(SSHCredential, needs_name=False),
 }
-NETWORK_KINDS = {
-    "ComputeNetwork": Kind(ComputeNetwork, (COMPUTE_API,)),
-    "ComputeSubnetwork": Kind(ComputeSubnetwork, (COMPUTE_API,)),
-}
-ALL_KINDS = KINDS | {
-    **NETWORK_KINDS,
-    "ContainerCluster": Kind(ContainerCluster, (GKE_API,)),
-    "ContainerNodePool": Kind(ContainerNodePool, (GKE_API,)),
+COMMON_KINDS = KINDS | {
     "Ingress": Kind(Ingress, ("networking.k8s.io/v1",)),
     "Service": Kind(Service, ("v1",)),
 }
@@ -90,12 +81,13 @@ def read_document(node: YamlNode, cloud: str, report: Report) -> ParsedDocument 
         return ParsedDocument(
             kind, Metadata.model_construct(), scheduler.read_scheduler(node, report)
         )
-    if kind not in ALL_KINDS and (advice := did_you_mean(kind, ALL_KINDS, cutoff=0.85)):
+    kinds = COMMON_KINDS if kind in COMMON_KINDS else _all_kinds()
+    if kind not in kinds and (advice := did_you_mean(kind, kinds, cutoff=0.85)):
         # Never a warning: to ignore a misspelt InstanceGroup is to delete its instances.
         report.error(node.value["kind"].node.position, f"unknown kind {kind!r}{advice}")
         return None
-    if kind not in ALL_KINDS:
-        reason = f"boatyard reads {', '.join(ALL_KINDS)}"
+    if kind not in kinds:
+        reason = f"boatyard reads {', '.join(kinds)}"
         if (api := node.text("apiVersion")) and not api.startswith("kops"):
             reason += ". To apply it to the cluster, put it in the Cluster's spec.addons[].manifest"
         if ".cnrm.cloud.google.com/" in (node.text("apiVersion") or ""):
@@ -103,25 +95,31 @@ def read_document(node: YamlNode, cloud: str, report: Report) -> ParsedDocument 
         at_kind = node.value["kind"].node.position
         report.unsupported(at_kind, f"kind {kind!r} is unsupported: {reason}")
         return None
-    if node.text("apiVersion") not in ALL_KINDS[kind].api_versions:
+    if node.text("apiVersion") not in kinds[kind].api_versions:
         report.error(
             (node.get("apiVersion") or node).position,
-            f"a {kind} needs apiVersion: {ALL_KINDS[kind].api_versions[0]}",
+            f"a {kind} needs apiVersion: {kinds[kind].api_versions[0]}",
         )
     for key, entry in node.value.items():
         if key not in _ENVELOPE:
             advice = did_you_mean(key, _ENVELOPE, CLOSE) or "; check its indentation"
             report.unknown(entry.key_position, f"unknown field {key}{advice}")
 
-    model = ALL_KINDS[kind].model
+    model = kinds[kind].model
     ignored = BOOKKEEPING if "namespace" in model.model_fields else {*BOOKKEEPING, "namespace"}
     envelope = IngressMetadata if model is Ingress else Metadata
     metadata = read(envelope, _part(node, "metadata", ignored), kind, "metadata", report)
-    if ALL_KINDS[kind].needs_name and not metadata.name and metadata.sound("name"):
+    if kinds[kind].needs_name and not metadata.name and metadata.sound("name"):
         report.error(metadata.at(), "metadata.name is required; add it")
     spec = read(model, _part(node, "spec", set()), kind, "spec", report, cloud)
     _copy_metadata(node, metadata, spec)
     return ParsedDocument(kind, metadata, spec)
+
+
+def _all_kinds() -> dict[str, Kind]:
+    from boatyard.spec.all_kinds import ALL_KINDS
+
+    return ALL_KINDS
 
 
 def _copy_metadata(node: YamlNode, metadata: Metadata, spec: Model) -> None:

@@ -17,6 +17,10 @@ _RESERVED_LABEL = re.compile(r"(boatyard|k8s-io|goog)[-_].*")
 _DISK_TYPES = ["pd-standard", "pd-balanced", "pd-ssd", "hyperdisk-balanced"]
 
 
+def region_of(location: str) -> str:
+    return re.sub(r"-[a-z]$", "", location)
+
+
 def has_gpus(machine_type: str) -> bool:
     """Whether the type comes with GPUs, as the A and G families do. `g1-small` is not of those."""
     return bool(re.match(r"[ag][2-9]x?-", machine_type))

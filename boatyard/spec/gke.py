@@ -1,12 +1,12 @@
 """A GKE cluster's spec: one `ContainerCluster`, its `ContainerNodePool`s and its networks."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from boatyard.clouds.gke_fields import Row, sections
 from boatyard.spec.base import Model
+from boatyard.spec.kinds import PROJECT, REMOVE_DEFAULT_POOL
 from boatyard.spec.kinds.gke_models import (
     ContainerCluster,
     ContainerNodePool,
@@ -14,8 +14,6 @@ from boatyard.spec.kinds.gke_models import (
 from boatyard.spec.kinds.gke_networks import ComputeNetwork, ComputeSubnetwork
 from boatyard.spec.spec import BaseSpec
 
-PROJECT = "cnrm.cloud.google.com/project-id"
-REMOVE_DEFAULT_POOL = "cnrm.cloud.google.com/remove-default-node-pool"
 DELETION_POLICY = "cnrm.cloud.google.com/deletion-policy"
 # Where GKE puts Services when it is given no range for them. Exports spell it out.
 MANAGED_SERVICE_RANGE = "34.118.224.0/20"
@@ -74,7 +72,3 @@ def given_fields(document: Model) -> Iterator[tuple[Row, Any]]:
 
     for section in ("Nodes", type(document).__name__):
         yield from below(sections()[section], document)
-
-
-def region_of(location: str) -> str:
-    return re.sub(r"-[a-z]$", "", location)

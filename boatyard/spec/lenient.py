@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from boatyard.spec import values
 from boatyard.spec.aws_values import REGION
 from boatyard.spec.clouds import BUCKET_SCHEMES
-from boatyard.spec.gke import PROJECT, region_of
-from boatyard.spec.kinds import CLUSTER_KINDS
+from boatyard.spec.gce_values import region_of
+from boatyard.spec.kinds import CLUSTER_KINDS, PROJECT
 from boatyard.spec.objects import objects, parse
 from boatyard.spec.problems import Report
 from boatyard.spec.spec import BaseSpec

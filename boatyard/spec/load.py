@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from boatyard.spec import defaults, group_addons, values
 from boatyard.spec.checks.balancers import check_balancers
@@ -14,20 +14,16 @@ from boatyard.spec.checks.cluster import (
 )
 from boatyard.spec.checks.egress import warn_of_private_zone, warn_of_shared_egress
 from boatyard.spec.checks.gce_roles import check_roles
-from boatyard.spec.checks.gke import check_gke
 from boatyard.spec.checks.identity import warn_of_profiles
 from boatyard.spec.checks.ingress import check_ingresses
 from boatyard.spec.checks.networking import check_networking
 from boatyard.spec.checks.topology import check_topology
 from boatyard.spec.clouds import BUCKET_SCHEMES
-from boatyard.spec.documents import NETWORK_KINDS, ParsedDocument, read_document
-from boatyard.spec.gke import PROJECT, GkeSpec, region_of
-from boatyard.spec.kinds import CLUSTER_KINDS, CLUSTER_LABEL
+from boatyard.spec.documents import ParsedDocument, read_document
+from boatyard.spec.kinds import CLUSTER_KINDS, CLUSTER_LABEL, NETWORK_KINDS
 from boatyard.spec.kinds.addons import warn_of_gates
 from boatyard.spec.kinds.cluster import Cluster
 from boatyard.spec.kinds.etcd_variables import check_etcd_variables
-from boatyard.spec.kinds.gke_models import ContainerCluster, ContainerNodePool
-from boatyard.spec.kinds.gke_networks import ComputeNetwork, ComputeSubnetwork
 from boatyard.spec.kinds.group import InstanceGroup, SSHCredential
 from boatyard.spec.kinds.ingress import Ingress, Namespaced, Service
 from boatyard.spec.kinds.ingress_nginx import warn_of_closed_ports, warn_of_retirement
@@ -38,10 +34,12 @@ from boatyard.spec.spec import Spec
 from boatyard.spec.yaml.nodes import YamlNode
 from boatyard.spec.yaml.source import Position, Source
 
+if TYPE_CHECKING:
+    from boatyard.spec.gke import GkeSpec
+
 __all__ = ["Spec", "load_spec"]
 
 N = TypeVar("N", bound=Namespaced)
-C = TypeVar("C", ComputeNetwork, ComputeSubnetwork)
 
 
 def load_spec(
@@ -50,7 +48,7 @@ def load_spec(
     name: str | None = None,
     allow_unsupported: bool = False,
     default_config_base: Callable[[str], str | None] | None = None,
-) -> Spec | GkeSpec:
+) -> "Spec | GkeSpec":
     """Load the cluster called `name`, or the only one. A `SpecError` holds every problem."""
     report = Report(allow_unsupported)
     parsed = [parse(source, report) for source in sources]
@@ -61,8 +59,10 @@ def load_spec(
     documents = _without_duplicates((read_document(node, cloud, report) for node in nodes), report)
 
     head = next((document for document in documents if document.kind in CLUSTER_KINDS), None)
-    if head and isinstance(head.spec, ContainerCluster):
-        return _gke_spec(documents, report)
+    if head and head.kind == "ContainerCluster":
+        from boatyard.spec.load_gke import gke_spec
+
+        return gke_spec(documents, report)
     if head is None or not isinstance(head.spec, Cluster):
         if whole:
             start = Position(sources[0].name if sources else "<no file>", 1, 1)
@@ -73,7 +73,7 @@ def load_spec(
         raise SpecError(report.errors)
     name, cluster = head.metadata.name, head.spec
     for document in documents:
-        if isinstance(document.spec, ContainerCluster | ContainerNodePool):
+        if document.kind in ("ContainerCluster", "ContainerNodePool"):
             report.error(
                 document.metadata.at(),
                 f"kind {document.kind} is GKE's, and {name} is a kops Cluster; leave one out",
@@ -135,34 +135,6 @@ def load_spec(
         services=services,
         warnings=[warning.as_warning() for warning in sorted(set(report.warnings))],
     )
-
-
-def _gke_spec(documents: Sequence[ParsedDocument], report: Report) -> GkeSpec:
-    """The spec of the one `ContainerCluster` among the documents."""
-    head, cluster = next((d, d.spec) for d in documents if isinstance(d.spec, ContainerCluster))
-    pools = [d.spec for d in documents if isinstance(d.spec, ContainerNodePool)]
-    spec = GkeSpec(
-        name=head.metadata.name,
-        cloud="gke",
-        region=region_of(cluster.location or ""),
-        project=cluster.annotations.get(PROJECT, ""),
-        config_base="",
-        cluster=cluster,
-        pools=sorted(pools, key=lambda pool: pool.cloud_name),
-        networks=_by_name(ComputeNetwork, documents),
-        subnetworks=_by_name(ComputeSubnetwork, documents),
-        warnings=[],
-    )
-    check_gke(spec, documents, report)
-    if report.errors:
-        raise SpecError(report.errors)
-    spec.warnings.extend(warning.as_warning() for warning in sorted(set(report.warnings)))
-    return spec
-
-
-def _by_name(model: type[C], documents: Sequence[ParsedDocument]) -> list[C]:
-    specs = (document.spec for document in documents if isinstance(document.spec, model))
-    return sorted(specs, key=lambda spec: spec.cloud_name)
 
 
 def _without_networks_of_kops(nodes: list[YamlNode], report: Report) -> list[YamlNode]:

@@ -1,6 +1,7 @@
 """Fills models from nodes, value by value, so that one bad value hides no other error."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from types import NoneType, UnionType
@@ -33,7 +34,8 @@ class _Shape:
     model: type[Model] | None = None
     item: "_Shape | None" = None
     key: "_Shape | None" = None
-    scalar: TypeAdapter[Any] | None = None
+    scalar: Callable[[], TypeAdapter[Any]] | None = None
+    """Made on first use, since a spec gives few of its models' fields."""
 
 
 @dataclass(frozen=True)
@@ -167,12 +169,12 @@ class _Reader:
         return items
 
     def _scalar(
-        self, scalar: TypeAdapter[Any], node: YamlNode, path: str, may_be_unset: bool
+        self, scalar: Callable[[], TypeAdapter[Any]], node: YamlNode, path: str, may_be_unset: bool
     ) -> Any:
         if not isinstance(node.value, str):
             return self._mismatch(node, path, "one value (quote it, or write a block after |)")
         try:
-            return scalar.validate_python(node.value)
+            return scalar().validate_python(node.value)
         except ValidationError as failure:
             error = failure.errors()[0]
         if may_be_unset and not node.value:  # kops reads "" as a field left out
@@ -238,4 +240,4 @@ def _shape(annotation: Any, cloud: str) -> _Shape:
         return _Shape(key=_shape(arguments[0], cloud), item=_shape(arguments[1], cloud))
     if origin is None and issubclass(annotation, Model):
         return _Shape(model=annotation)
-    return _Shape(scalar=TypeAdapter(annotation))
+    return _Shape(scalar=cache(lambda: TypeAdapter(annotation)))

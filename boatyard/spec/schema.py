@@ -8,9 +8,10 @@ from typing import Annotated, Any, Union, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
+from boatyard.spec.all_kinds import ALL_KINDS
 from boatyard.spec.base import Model
 from boatyard.spec.clouds import ByCloud, OnlyOn
-from boatyard.spec.documents import ALL_KINDS, BOOKKEEPING, Kind, Metadata
+from boatyard.spec.documents import BOOKKEEPING, Kind, Metadata
 from boatyard.spec.kinds import scheduler
 from boatyard.spec.kinds.effects import Mark
 from boatyard.spec.kops_fields import fields_under

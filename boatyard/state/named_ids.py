@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence, Set
 
-from boatyard.spec.gke import region_of
+from boatyard.spec.gce_values import region_of
 from boatyard.spec.yaml.nodes import YamlNode
 from boatyard.state.documents import GKE_PROJECT, Document
 

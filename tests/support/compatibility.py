@@ -1,4 +1,4 @@
-"""Writes docs/reference/compatibility.md from the models, the commands and their tables of reasons."""
+"""Writes docs/reference/compatibility.md from the models, the commands and their reasons."""
 
 import re
 from dataclasses import dataclass
@@ -7,7 +7,8 @@ from pathlib import Path
 
 from boatyard.cli.kops_commands import INSTEAD
 from boatyard.cli.main import boatyard
-from boatyard.spec.documents import ALL_KINDS, KINDS
+from boatyard.spec.all_kinds import ALL_KINDS
+from boatyard.spec.documents import KINDS
 from boatyard.spec.kinds.effects import ALL_ROLES, Impact, marked_fields
 from boatyard.spec.kops_fields import fields_under
 from boatyard.spec.other_fields import Rule, rule_for, rule_for_other_cloud

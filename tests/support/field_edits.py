@@ -11,7 +11,7 @@ from pathlib import Path
 import yaml
 from pydantic import ValidationError
 
-from boatyard.spec.documents import ALL_KINDS
+from boatyard.spec.all_kinds import ALL_KINDS
 from boatyard.spec.load import load_spec
 from boatyard.spec.problems import SpecError
 from boatyard.spec.reader import _fields

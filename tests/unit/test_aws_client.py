@@ -1,12 +1,14 @@
 """Error classes, retries and paging, through boto3 and a server with scripted replies."""
 
 import threading
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from boatyard.clouds import errors
 from boatyard.clouds.aws import Aws, classify
+from boatyard.clouds.connections import sharing_clients
 
 
 class Scripted(BaseHTTPRequestHandler):
@@ -177,3 +179,30 @@ def test_a_listing_that_repeats_its_token_fails(server):
     server.replies = 2 * [zones("a.", "<IsTruncated>true</IsTruncated><NextMarker>x</NextMarker>")]
     with pytest.raises(errors.CloudError, match="same next token"):
         zone_names()
+
+
+@pytest.mark.parametrize(
+    "written", ["2026-03-04T05:06:07.000Z", "2026-03-04T06:06:07+01:00", "1772600767"]
+)
+def test_a_time_is_read_in_each_of_its_forms(server, written):
+    entry = f"<Contents><Key>a</Key><LastModified>{written}</LastModified></Contents>"
+    server.replies = [(200, f"<ListBucketResult>{entry}</ListBucketResult>")]
+    [listed] = Aws("us-east-1").s3.list_objects_v2(Bucket="some-bucket")["Contents"]
+    assert listed["LastModified"] == datetime(2026, 3, 4, 5, 6, 7, tzinfo=UTC)
+
+
+def test_credentials_are_fetched_once_in_a_run_and_anew_in_the_next(server, monkeypatch, tmp_path):
+    fetches, script, config = tmp_path / "fetches", tmp_path / "fetch.sh", tmp_path / "config"
+    keys = '{"Version": 1, "AccessKeyId": "a", "SecretAccessKey": "b"}'
+    script.write_text(f"printf x >> {fetches}; echo '{keys}'")
+    config.write_text(f"[default]\ncredential_process = sh {script}\n")
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(config))
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
+
+    for so_far in ("x", "xx"):
+        with sharing_clients():
+            Aws("us-east-1").make_client("s3")
+            with sharing_clients():
+                Aws("us-east-1").make_client("sts")
+        assert fetches.read_text() == so_far

@@ -1,5 +1,6 @@
 """Publishing objects under `CONFIGBASE/boatyard/`, for instances to read."""
 
+import functools
 import importlib
 import json
 import re
@@ -33,7 +34,13 @@ def location(spec: Spec) -> tuple[str, str]:
 
 def publish_file(b: Build, path: str, data: bytes, at: Position) -> str:
     """Add a task that stores a file named by its content, and return the task's key."""
-    return b.add(on_cloud(b.spec, ManagedFile).of_bytes(home(b.spec), path, data), at).key
+    return b.add(_file(on_cloud(b.spec, ManagedFile), home(b.spec), path, data), at).key
+
+
+@functools.lru_cache(maxsize=16)
+def _file(kind: type[ManagedFile], home: str, path: str, data: bytes) -> ManagedFile:
+    """Every group publishes the boot program, which is large, so its task is made only once."""
+    return kind.of_bytes(home, path, data)
 
 
 def publish_json(b: Build, path: str, value: Any, at: Position, after: Sequence[str] = ()) -> str:

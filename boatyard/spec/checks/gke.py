@@ -11,12 +11,11 @@ from boatyard.spec.documents import ParsedDocument
 from boatyard.spec.gke import (
     DELETION_POLICY,
     MANAGED_SERVICE_RANGE,
-    PROJECT,
-    REMOVE_DEFAULT_POOL,
     GkeSpec,
     NetworkDocument,
     given_fields,
 )
+from boatyard.spec.kinds import PROJECT, REMOVE_DEFAULT_POOL
 from boatyard.spec.kinds.gke_models import NAME, ContainerCluster, ContainerNodePool
 from boatyard.spec.kinds.gke_table import Reference
 from boatyard.spec.problems import Report

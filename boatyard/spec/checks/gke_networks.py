@@ -6,7 +6,8 @@ from ipaddress import IPv4Network
 
 from boatyard.spec import gke_references as references
 from boatyard.spec.base import Faults
-from boatyard.spec.gke import DELETION_POLICY, PROJECT, GkeSpec
+from boatyard.spec.gke import DELETION_POLICY, GkeSpec
+from boatyard.spec.kinds import PROJECT
 from boatyard.spec.kinds.gke_networks import (
     COMPUTE_NAME,
     ComputeNetwork,

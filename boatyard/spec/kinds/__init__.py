@@ -2,7 +2,10 @@
 
 CLUSTER_KINDS = ("Cluster", "ContainerCluster")
 GROUP_KINDS = ("InstanceGroup", "ContainerNodePool")
+NETWORK_KINDS = ("ComputeNetwork", "ComputeSubnetwork")
 CLUSTER_LABEL = "kops.k8s.io/cluster"
+PROJECT = "cnrm.cloud.google.com/project-id"
+REMOVE_DEFAULT_POOL = "cnrm.cloud.google.com/remove-default-node-pool"
 
 
 def is_list_kind(kind: str | None) -> bool:

@@ -8,8 +8,8 @@ import pytest
 from boatyard.operate.diff import plan_between
 from boatyard.platforms import PLATFORMS, compile_spec
 from boatyard.platforms.kubeadm.field_guards import FieldCheck, values_of
+from boatyard.spec.all_kinds import ALL_KINDS
 from boatyard.spec.base import Model
-from boatyard.spec.documents import ALL_KINDS
 from boatyard.spec.guarded_values import guarded_values, guards_on
 from boatyard.spec.kinds.component_table import rows
 from boatyard.spec.kinds.effects import Impact, marked_fields
