@@ -7,7 +7,7 @@ export AWS_EC2_METADATA_DISABLED := true
 export NO_GCE_CHECK := true
 export CHECKPOINT_DISABLE := 1
 
-.PHONY: test test-slow sweep rotation permissions cases equivalence boot demo lint golden tools idle bench bench-fleet wheel-check
+.PHONY: test test-slow sweep rotation permissions cases equivalence boot demo lint golden tools idle bench bench-watch docs wheel-check
 
 # Three processes keep two cores busy, since each also waits for its sandbox.
 test: $(INSTALLED)
@@ -45,8 +45,11 @@ bench: $(INSTALLED)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[bench]'
 	$(BIN)/python -m benchmarks.bench $(BENCH)
 
-bench-fleet: $(INSTALLED)
-	$(BIN)/boatyard sandbox run -- $(BIN)/python benchmarks/fleet.py
+bench-watch: $(INSTALLED)
+	$(BIN)/boatyard sandbox run -- $(BIN)/python benchmarks/watch.py
+
+docs: $(INSTALLED)
+	$(BIN)/mkdocs build --strict --quiet --site-dir build/manual
 
 demo: $(INSTALLED)
 	$(BIN)/boatyard sandbox run -- sh examples/demo.sh

@@ -1,8 +1,7 @@
-"""Time boatyard and its baselines against simulated clouds. See docs/performance.md."""
+"""Time boatyard and its baselines against simulated clouds. See benchmarks/README.md."""
 
 import argparse
 import compileall
-import functools
 import os
 import sys
 import time
@@ -11,11 +10,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import boatyard
-from benchmarks import report
-from benchmarks.measure import CLOUDS, LATENCY, TERRAFORM, Cluster, time_startup
+from benchmarks import report, targets
+from benchmarks.measure import CLOUDS, LATENCY, TERRAFORM, Cluster, Fleet, time_startup
 from benchmarks.running import HERE, BenchmarkError
 
-DOCS = HERE.parent / "docs"
+DOCS = HERE.parent / "docs" / "internals"
 LARGE = 100
 """Above this many groups, runs are too long to repeat."""
 STARTED = time.monotonic()
@@ -35,12 +34,9 @@ def measure(cluster, runs, slow_latency):
     tell(f"{cluster}: timing the preview, the render and the baselines")
     figures = cluster.time_reads(runs)
     tell(f"{cluster}: timing the first apply")
-    time_apply = functools.cache(cluster.time_apply)
-    for limits in ("shipped", "lifted"):
-        if limits == "shipped" or cluster.groups <= LARGE:
-            figures.applies[limits] = time_apply(limits, LATENCY)
-        if slow_latency:
-            figures.slow_applies[limits] = time_apply(limits, slow_latency)
+    figures.apply = cluster.time_apply(LATENCY, runs)
+    if slow_latency:
+        figures.slow_apply = cluster.time_apply(slow_latency)
     return figures
 
 
@@ -54,13 +50,18 @@ def measure_clouds(options):
             for size in sizes
             for cloud in clouds
         ]
+        fleets = [Fleet(cloud, size, cleanup) for size in options.fleets for cloud in clouds]
         # The largest takes longest, so it starts first.
         with ThreadPoolExecutor((os.cpu_count() or 1) + 1) as pool:
-            list(pool.map(record, sorted(clusters, key=lambda one: -one.groups)))
+            list(pool.map(record, sorted(clusters + fleets, key=lambda one: -one.groups)))
         for cluster in clusters:
             runs = options.runs if cluster.groups <= LARGE else 1
             slow_latency = options.slow_latency if cluster.groups == slow_size else None
             clouds[cluster.cloud][cluster.groups] = measure(cluster, runs, slow_latency)
+        for fleet in fleets:
+            tell(f"{fleet}: timing the previews")
+            figures = clouds[fleet.cloud][fleet.groups]
+            figures.fleet, figures.one_of_fleet = fleet.time_previews(options.runs)
     return clouds
 
 
@@ -81,12 +82,14 @@ def main():
     add("--clouds", nargs="+", choices=list(CLOUDS), default=list(CLOUDS), help="where to run")
     add("--sizes", nargs="+", type=positive(int), default=[3, 30, 100, 1000], help="in groups")
     add("--terraform", nargs="*", type=int, default=[3, 30], help="sizes for `terraform plan`")
+    add("--fleets", nargs="*", type=int, default=[3, 30], help="sizes for ten clusters at once")
     add("--runs", type=positive(int), default=5, help="runs behind a median")
     add("--slow-latency", type=positive(float), default=1.0, help="seconds, for the slow applies")
     options = parser.parse_args()
     if set(options.terraform) & set(options.sizes) and not TERRAFORM.exists():
         parser.error(f"{TERRAFORM} is missing. Run `make tools`, or give --terraform no sizes.")
     is_whole = options == parser.parse_args([])
+    options.fleets = sorted(set(options.fleets) & set(options.sizes))
     if is_whole:
         from benchmarks import plot  # Now, so that a missing library does not waste the run.
 
@@ -97,12 +100,13 @@ def main():
         clouds = measure_clouds(options)
     except BenchmarkError as error:
         sys.exit(f"Error: {error}")
-    text = report.markdown(clouds, startup)
-    print(text, end="")
+    figures, results = report.markdown(clouds, startup), targets.markdown(clouds, startup)
+    print(figures, results, sep="\n", end="")
     if is_whole:
-        report.rewrite(DOCS / "performance.md", text)
+        report.rewrite(DOCS / "performance.md", figures)
+        report.rewrite(HERE / "README.md", results)
         plot.draw(clouds, DOCS / "performance.svg")
-    tell("Rewrote docs/performance.md" if is_whole else "A partial run leaves the docs as they are")
+    tell("Rewrote the two pages" if is_whole else "A partial run leaves the pages as they are")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,10 @@
-"""One cluster in a local cloud of its own: first its recordings, then its timed runs."""
+"""A cluster or a fleet in a local cloud of its own: first its recordings, then its timed runs."""
 
 import json
 import os
 import sys
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import critical_path
@@ -33,8 +33,6 @@ CLOUDS = {"aws": (local_aws, "AWS_ENDPOINT_URL"), "gce": (local_google, "STORAGE
 class Apply:
     cost: Cost
     latency: float
-    steps_seconds: float
-    """From the start of the first step to the end of the last."""
     step_trips: int
     other_trips: int
     """Planning, the lock and the ledger."""
@@ -46,9 +44,10 @@ class Figures:
     floor: Cost
     render: Cost
     terraform: Cost | None
-    applies: dict[str, Apply] = field(default_factory=dict)
-    """At the usual latency, with the limits "shipped" and "lifted"."""
-    slow_applies: dict[str, Apply] = field(default_factory=dict)
+    apply: Apply | None = None
+    slow_apply: Apply | None = None
+    fleet: Cost | None = None
+    one_of_fleet: Cost | None = None
 
 
 class Cluster:
@@ -69,11 +68,7 @@ class Cluster:
 
     def record(self):
         """Nothing is timed here, so several clusters can record at once."""
-        start, endpoint = CLOUDS[self.cloud]
-        variables = self._cleanup.enter_context(start())
-        url = variables[endpoint]
-        environment = plain_environment(self._folder) | variables
-        environment["BOATYARD_STATE_STORE"] = self._new_folder()
+        url, environment = _start_cloud(self.cloud, self._folder, self._cleanup)
         self._applying, self._reading, self._planning = (
             Recording(self._cleanup.enter_context(Proxy(url)), environment) for _ in range(3)
         )
@@ -112,21 +107,66 @@ class Cluster:
             terraform = self._planning.replay(self._plan, LATENCY, **self._for_terraform)
         return Figures(preview, floor, render, terraform)
 
-    def time_apply(self, limits, latency):
+    def time_apply(self, latency, runs=1):
+        """Return the run with the median time."""
+        applies = sorted((self._apply(latency) for _ in range(runs)), key=lambda one: one.cost.wall)
+        return applies[runs // 2]
+
+    def _apply(self, latency):
         path = self._folder / "trace.json"
-        command = [sys.executable, "-P", HERE / "traced.py", path, limits, *self._update, "--yes"]
+        command = [sys.executable, "-P", HERE / "traced.py", path, *self._update, "--yes"]
         cost = self._applying.replay(command, latency, BOATYARD_STATE_STORE=self._new_folder())
         trace = json.loads(path.read_text())
         return Apply(
             cost,
             latency,
-            trace["steps_seconds"],
             critical_path.through_the_steps(trace["calls"], trace["edges"]),
             critical_path.in_series(trace["other_calls"], latency),
         )
 
     def _new_folder(self):
         return tempfile.mkdtemp(dir=self._folder)
+
+
+class Fleet:
+    """Ten clusters of one size in one account, each with a file in one folder."""
+
+    def __init__(self, cloud, groups, cleanup):
+        self.cloud, self.groups, self._cleanup = cloud, groups, cleanup
+        self._folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+        specs = self._folder / "specs"
+        specs.mkdir()
+        self._files = [specs / f"bench-{number}.yaml" for number in range(10)]
+        for file in self._files:
+            file.write_text(spec(cloud, groups, name=f"{file.stem}.example.com"))
+        preview = [BOATYARD, "update", "cluster", "--detailed-exitcode"]
+        self._previews = [[*preview, "--all", "-f", specs], [*preview, "-f", self._files[0]]]
+
+    def __str__(self):
+        return f"{self.cloud.upper()}, ten clusters of {self.groups:,} groups"
+
+    def record(self):
+        url, environment = _start_cloud(self.cloud, self._folder, self._cleanup)
+        for file in self._files:
+            run([BOATYARD, "update", "cluster", "-f", file, "--yes"], environment)
+        self._reading = Recording(self._cleanup.enter_context(Proxy(url)), environment)
+        for command in self._previews:
+            self._reading.record(command)
+
+    def time_previews(self, runs):
+        """Return the cost of previewing all ten, and that of previewing one of them."""
+        turns = [
+            [self._reading.replay(one, LATENCY) for one in self._previews] for _ in range(runs)
+        ]
+        return map(typical, zip(*turns, strict=True))
+
+
+def _start_cloud(cloud, folder, cleanup):
+    """Return a new local cloud's URL, and an environment with that cloud and a new state store."""
+    start, endpoint = CLOUDS[cloud]
+    variables = cleanup.enter_context(start())
+    store = {"BOATYARD_STATE_STORE": tempfile.mkdtemp(dir=folder)}
+    return variables[endpoint], plain_environment(folder) | variables | store
 
 
 def _client_of(call):
@@ -137,7 +177,7 @@ def _client_of(call):
 def time_startup(runs):
     complete = {"_BOATYARD_COMPLETE": "bash_complete", "COMP_CWORD": "1"}
     commands = {
-        "click": ([sys.executable, "-c", "import click"], {}),
+        '`python -c "import click"`': ([sys.executable, "-c", "import click"], {}),
         "`--help`": ([BOATYARD, "--help"], {}),
         "`update cluster --help`": ([BOATYARD, "update", "cluster", "--help"], {}),
         "Completing a verb": ([BOATYARD], complete | {"COMP_WORDS": "boatyard "}),

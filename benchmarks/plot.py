@@ -9,7 +9,7 @@ MEASURES = {"Seconds": lambda cost: cost.wall, "API calls": lambda cost: len(cos
 LINES = {
     "preview": ("boatyard", "#0072b2"),
     "terraform": ("terraform plan", "#d55e00"),
-    "floor": ("the floor", "#777777"),
+    "floor": ("the bare SDK", "#777777"),
 }
 
 

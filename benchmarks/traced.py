@@ -1,7 +1,4 @@
-"""`traced.py TRACE lifted|shipped ARGUMENT...` runs boatyard, and notes an apply's calls in TRACE.
-
-With `lifted`, boatyard's limits on concurrency are out of reach.
-"""
+"""`traced.py TRACE ARGUMENT...` runs boatyard, and notes an apply's calls in TRACE."""
 
 import json
 import sys
@@ -11,19 +8,8 @@ from collections import Counter
 from pathlib import Path
 
 from boatyard.cli.main import main
-from boatyard.clouds import aws, calls, google
-from boatyard.cloudup import apply, discover
+from boatyard.clouds import calls
 from boatyard.cloudup.run import Run
-
-# More than can be under way at 1,000 groups. urllib3 spends time on each slot of a pool.
-NO_LIMIT = 5000
-
-
-def lift_limits():
-    apply.MOST_AT_ONCE = discover.MOST_CHILDREN_AT_ONCE = NO_LIMIT
-    aws.MOST_AT_ONCE = google.MOST_AT_ONCE = NO_LIMIT
-    aws.NARROW.clear()
-    aws.PER_SECOND.clear()
 
 
 class Trace:
@@ -62,17 +48,13 @@ class Trace:
         return {
             "calls": [self._calls_by_step[step] for step in self._order],
             "edges": [(number[need], number[step]) for need, step in self._order.edges],
-            "steps_seconds": last - first,
             # Those in between renew the lock, and nothing waits for them.
             "other_calls": [sent for sent in self._other_calls if not first < sent < last],
         }
 
 
 if __name__ == "__main__":
-    path, limits = sys.argv[1:3]
-    del sys.argv[1:3]
-    if limits == "lifted":
-        lift_limits()
+    path = sys.argv.pop(1)
     trace = Trace()
     trace.install()
     try:

@@ -12,9 +12,10 @@ from boatyard.sandbox.proxy import Proxy
 
 @pytest.mark.slow
 def test_a_partial_run_prints_its_table_and_leaves_the_docs():
-    page = HERE.parent / "docs" / "performance.md"
+    page = HERE.parent / "docs/internals/performance.md"
     before = page.read_text()
     flags = ["--clouds=aws", "--sizes=3", "--runs=1", "--slow-latency=0.1", "--terraform"]
+    flags.append("--fleets")
 
     done = subprocess.run(
         [sys.executable, "-m", "benchmarks.bench", *flags],
@@ -24,8 +25,8 @@ def test_a_partial_run_prints_its_table_and_leaves_the_docs():
     )
 
     assert done.returncode == 0, done.stderr
-    assert "| Terraform render, calls | 0 | 0 | met |" in done.stdout
-    assert "| `terraform plan` / preview |  | ≥ 10 | not run |" in done.stdout
+    assert "| A render makes no call | met |" in done.stdout
+    assert "as fast as `terraform plan` | not run |" in done.stdout
     assert page.read_text() == before
 
 

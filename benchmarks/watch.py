@@ -1,4 +1,4 @@
-"""The time, calls and memory of one idle pass over a fleet. Run it with `make bench-fleet`."""
+"""The time, calls and memory of one idle pass of `watch`. Run it with `make bench-watch`."""
 
 import argparse
 import contextlib
