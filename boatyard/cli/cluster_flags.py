@@ -120,7 +120,10 @@ OPTIONS: list[Option] = [
     ),
     click.option("--api-server-count", type=click.IntRange(0), help="Machines for the API alone."),
     click.option("--api-server-size", metavar="TYPE,...", help="Default: --control-plane-size."),
-    _choice("--instance-manager", help="What starts the nodes. Default: cloudgroups."),
+    _choice(
+        "--instance-manager",
+        help="What starts the nodes. karpenter gets one group, nodes. Default: cloudgroups.",
+    ),
     click.option(
         "--associate-public-ip/--no-associate-public-ip",
         default=None,
@@ -143,7 +146,11 @@ OPTIONS: list[Option] = [
         "--topology",
         help="private puts instances behind NAT gateways. Default: public, or private with --ipv6.",
     ),
-    click.option("--ipv6", is_flag=True, help="On aws, give pods and services IPv6 addresses."),
+    click.option(
+        "--ipv6",
+        is_flag=True,
+        help="On aws, give pods and services IPv6 addresses, and nodes no IPv4 address.",
+    ),
     click.option(
         "--network-cidr",
         multiple=True,
@@ -152,7 +159,11 @@ OPTIONS: list[Option] = [
         help="Default: 172.20.0.0/16, or --network-id's. Each further one is a subnet for nodes. "
         "On gce the subnet's: 10.0.16.0/20. On gke, a new subnet's.",
     ),
-    click.option("--network-id", "--vpc", help="A VPC network that exists."),
+    click.option(
+        "--network-id",
+        "--vpc",
+        help="A VPC network that exists. On gke it needs automatic subnetworks, or --network-cidr.",
+    ),
     list_option(
         "--subnets", metavar="ID", help="Subnets that exist: one in each zone, or on gce one."
     ),
@@ -189,7 +200,8 @@ OPTIONS: list[Option] = [
     click.option(
         "--discovery-store",
         metavar="URL",
-        help="On aws, a public place in S3 for the keys that let service accounts have IAM roles.",
+        help="On aws, a public place in S3 for the keys that let service accounts have IAM roles. "
+        "The keys go to URL/NAME, and add-ons get roles of their own.",
     ),
     click.option(
         "--gce-service-account", metavar="EMAIL", help="Default: a new one for each role."

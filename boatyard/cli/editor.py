@@ -1,4 +1,9 @@
-"""Opens a stored document in the user's editor until it is valid or the user gives up."""
+"""Opens a stored document in the user's editor until it is valid or the user gives up.
+
+If the user gives up, the editor fails, a signal arrives or someone else changed the document, the
+text stays in a temporary file that only the user can read. Lines that start with `#!` hold the
+errors, and are never stored.
+"""
 
 import os
 import re

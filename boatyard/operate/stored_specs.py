@@ -1,4 +1,8 @@
-"""Puts documents into stored specs, once each spec as a whole is known to be valid."""
+"""Puts documents into stored specs, once each spec as a whole is known to be valid.
+
+A group belongs to the cluster in its `kops.k8s.io/cluster` label. Without the label it joins the
+Cluster in the same files, or else the cluster that the command names.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

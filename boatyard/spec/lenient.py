@@ -1,4 +1,8 @@
-"""Where a cluster is, read from documents that need not be a valid spec."""
+"""Where a cluster is, read from documents that need not be a valid spec.
+
+`delete cluster` and `unlock` need only the name, `cloudProvider`, `configBase`, the subnets' region
+and, on Google Cloud, the project. For GKE they need the name, the project and the location.
+"""
 
 import re
 from collections.abc import Callable, Sequence

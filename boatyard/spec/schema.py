@@ -1,6 +1,9 @@
 """A JSON Schema of one document, derived from the models.
 
 It follows the reader, and errs towards accepting: what only boatyard can judge is left to it.
+
+The schema is draft-07. It accepts the other cloud's fields, and names the cloud in the description.
+A field or value of kops' that boatyard lacks is marked as deprecated, and is not checked further.
 """
 
 from types import NoneType, UnionType

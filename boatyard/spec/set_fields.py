@@ -1,4 +1,9 @@
-"""`--set` and `--unset`: changes to a document's text, by kops' paths of fields."""
+"""`--set` and `--unset`: changes to a document's text, by kops' paths of fields.
+
+In a path, the index after a list's last item adds an item, and `["a.b"]` quotes a key. A path may
+start with `cluster.`. `spec.nodeLabels=KEY=VALUE` sets one key of a map. A value that a YAML anchor
+shares with another field is refused.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

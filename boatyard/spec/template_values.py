@@ -1,4 +1,7 @@
-"""A template's values, from files and from `--set`. Each prints as it was written."""
+"""A template's values, from files and from `--set`. Each prints as it was written.
+
+Only whole numbers, `true`, `false` and `null` have a type. A list or a mapping prints as JSON.
+"""
 
 import re
 from collections.abc import Sequence

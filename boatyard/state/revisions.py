@@ -2,6 +2,11 @@
 
 A revision is copied just before it is replaced. So a copy only ever holds what was once the spec,
 and a crash or a lost race between the two writes leaves a spare copy of the current revision.
+
+The first line gives the format and the revision's number, time and author. Earlier revisions are
+`revisions/N.yaml`. Putting an old `spec.yaml` back by hand rewinds the history, and later writes
+reuse the numbers that follow it. Release 0.1 wrote no last line, so a truncation of a spec that it
+stored goes unnoticed.
 """
 
 import re

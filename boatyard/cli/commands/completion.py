@@ -11,6 +11,9 @@ def completion(shell: str) -> None:
     It completes verbs, options, files, and the clusters and instance groups of a state store that
     is a folder. Load it from ~/.bashrc, ~/.zshrc or ~/.config/fish/config.fish.
 
+    bash must be 4.4 or later. In zsh, load it after compinit. In fish, write `--name NAME`, since
+    nothing completes after `--name=`.
+
     \b
     Examples:
       source <(boatyard completion bash)

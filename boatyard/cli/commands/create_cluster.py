@@ -28,7 +28,7 @@ from boatyard.cli.spec_options import (
     "--target",
     type=one_of("direct", "terraform"),
     default="direct",
-    help="terraform also writes Terraform, as `update cluster` does.",
+    help="terraform also writes Terraform, as `update cluster` does. Add --yes to make the keys.",
 )
 @click.option(
     "--out",

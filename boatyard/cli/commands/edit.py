@@ -14,7 +14,8 @@ def edit() -> None:
     """Change a stored spec with --set and --unset, or in your editor: $VISUAL, or else $EDITOR.
 
     If the text is not valid, the editor opens again with the errors on top. An editor with a window
-    of its own must wait until you close the file, as `code --wait` does.
+    of its own must wait until you close the file, as `code --wait` does. To store nothing, leave
+    the text unchanged or empty the file.
 
     \b
     Example:

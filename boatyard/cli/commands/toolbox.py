@@ -51,14 +51,18 @@ def toolbox() -> None:
     help="A YAML file of values, or a folder of them. Repeatable: a later one wins.",
 )
 @click.option(
-    "--set", "settings", metavar="KEY=VALUE,...", multiple=True, help="Overrides --values."
+    "--set",
+    "settings",
+    metavar="KEY=VALUE,...",
+    multiple=True,
+    help="Overrides --values, as in a.b=1,c[0]=x,d={y,z}. A backslash escapes a comma or a dot.",
 )
 @click.option(
     "--set-string",
     "text_settings",
     metavar="KEY=VALUE,...",
     multiple=True,
-    help="As --set, but the value is always text.",
+    help="As --set, but applied last, and the value is always text.",
 )
 @click.option(
     "--snippets",
@@ -67,7 +71,12 @@ def toolbox() -> None:
     callback=_paths,
     help="A file, or a folder of files, that templates may include. Repeatable.",
 )
-@click.option("--out", "--output", metavar="FILE", help="Default: standard output.")
+@click.option(
+    "--out",
+    "--output",
+    metavar="FILE",
+    help="A file that is not one of the inputs. Default: standard output.",
+)
 def template(
     selection: Selection,
     templates: list[Path],
@@ -79,7 +88,11 @@ def template(
 ) -> None:
     """Render jinja2 templates with values. An undefined name is an error.
 
-    The cluster's name, if you give one, is the value `clusterName`.
+    The cluster's name, if you give one, is the value `clusterName`. Several templates are joined
+    with `---`. Values files merge key by key, but a later list replaces an earlier one.
+
+    Beside jinja2's filters there are `quote`, `to_json`, `to_json(INDENT)` and `to_yaml`. To indent
+    a snippet, write {% filter indent(6) %}{% include "policy.json" %}{% endfilter %}.
 
     \b
     Example:

@@ -1,4 +1,7 @@
-"""A KubeSchedulerConfiguration document, which has neither metadata nor a spec."""
+"""A KubeSchedulerConfiguration document, which has neither metadata nor a spec.
+
+Only its top-level names are checked. `v1beta2` and `v1beta3` are passed on as `v1`.
+"""
 
 import json
 import re

@@ -2,6 +2,9 @@
 
 An alias counts as all that it stands for: it costs nothing to parse, but whatever walks the tree
 walks its value again.
+
+The limits hold for files, standard input, the store and `edit`. All the `-f` files of one command
+count together.
 """
 
 import re

@@ -13,6 +13,11 @@ Of what libyaml refuses, people write these:
 
 So libyaml is given a stand-in for the character that it stumbles on, and each scalar gets the real
 one back. One character replaces one, which keeps every position.
+
+Some valid YAML is still refused: a `>` block whose text starts with a tab, unless it gives its
+indentation as in `>2`; in brackets or braces, a line indented with a tab, or an unquoted value with
+`?` after a space or `:` after a quote; U+0085, U+2028 or U+2029 outside quotes; an empty key or one
+of over 1,024 characters; and a directive other than %YAML and %TAG.
 """
 
 import hashlib

@@ -1,6 +1,11 @@
 """The network interfaces that amazon-vpc-cni and Cilium make for pods.
 
 One that is detached when its node ends is never deleted, and holds its subnet and security groups.
+
+An attached interface is ours if its instance is. A detached one is ours if it was made for one of
+our instances, is in one of our security groups, or has our cluster's tag and is in our VPC. It
+always stays if it is tagged only for another cluster, or was made for someone else's instance that
+still exists.
 """
 
 import re

@@ -2,6 +2,9 @@
 
 Their tags name the cluster, as a namesake's do. So each is ours only if it is in our VPC, or is
 tied to our instances or security groups.
+
+A load balancer is tied to us if it sends to our instances or our security groups let it in. Its
+target groups and security groups go with it. A volume must be attached to one of our instances.
 """
 
 from collections.abc import Iterator

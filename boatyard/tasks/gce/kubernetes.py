@@ -2,6 +2,9 @@
 
 Little of it even names the cluster. It is ours if it is tied to our instances, by their links or
 their network tags, or is a part of a load balancer that is.
+
+A route whose instance is gone is ours if it is in our own network and starts with the cluster's
+name. A disk must have been made for a claim, and be attached to our instances.
 """
 
 import re

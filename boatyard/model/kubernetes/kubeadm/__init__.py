@@ -1,4 +1,9 @@
-"""kubeadm's configuration for a group, less what `boatyard.node.facts` fills in at boot."""
+"""kubeadm's configuration for a group, less what `boatyard.node.facts` fills in at boot.
+
+`get bootstrap` prints it. Resources, images and the scheduler's file reach the node separately.
+kubeadm cannot set kube-proxy's image, requests and limits, so a new control-plane node patches them
+into the DaemonSet, just after kubeadm has rewritten it.
+"""
 
 import json
 from typing import Any

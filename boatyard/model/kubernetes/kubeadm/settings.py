@@ -1,4 +1,8 @@
-"""Turns a component's fields into flags, files and patches, by component-fields.tsv."""
+"""Turns a component's fields into flags, files and patches, by component-fields.tsv.
+
+A file that a flag names is mounted in the pod alone and read-only. The audit log's folder is
+mounted for writing.
+"""
 
 import copy
 import json
