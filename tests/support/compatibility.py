@@ -39,7 +39,7 @@ HEAD = """\
 
 Every command of kops, and every field of its `v1alpha2` kinds. `make golden` writes this page from
 the code and from the tables in `boatyard/spec/other-fields/`.
-Read [Coming from kops](coming-from-kops.md) first.
+Read [Coming from kops](../guides/coming-from-kops.md) first.
 
 A field that is refused stops the run with its file, line and reason. With `--allow-unsupported` it
 is a warning, and has no effect, [unless that would build another cluster](spec.md).
