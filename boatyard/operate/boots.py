@@ -1,4 +1,8 @@
-"""Reads the consoles of the instances that are not ready, and groups them by what they say."""
+"""Reads the consoles of the instances that are not ready, and groups them by what they say.
+
+While the API does not answer, no instance has a ready Node. A wait reads the consoles every 30
+seconds, and a roll with `--cloudonly` reads none.
+"""
 
 import itertools
 import re

@@ -12,9 +12,12 @@ class BootState(enum.StrEnum):
     """From the most telling to the least."""
 
     FAILED = "failed"
+    """The last try of the boot or the upkeep failed, or cloud-init or the kernel did before it."""
     WORKING = "working"
     UNREADABLE = "unreadable"
+    """The cloud refused the call that reads the console."""
     SILENT = "silent"
+    """The boot program has written nothing yet, or so long ago that the cloud has dropped it."""
     DONE = "done"
 
 

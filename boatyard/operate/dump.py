@@ -1,4 +1,8 @@
-"""What a cluster has in its cloud and what its consoles say, in a form that can be passed on."""
+"""What a cluster has in its cloud and what its consoles say, in a form that can be passed on.
+
+A dump has `failures`, `resources`, `instances` and `errors`. It holds no file of the bucket, no
+user data and no instance metadata. An API that is down is one more failure.
+"""
 
 import re
 import threading

@@ -1,4 +1,8 @@
-"""A kubeconfig for a cluster, made from what is under its configBase."""
+"""A kubeconfig for a cluster, made from what is under its configBase.
+
+The server is `masterPublicName`, or with `topology.dns.type: None` the API's load balancer. During
+a rotation the kubeconfig has every trusted CA, and the primary signs the client's certificate.
+"""
 
 import base64
 import datetime

@@ -1,4 +1,8 @@
-"""The user's kubeconfig file, which holds other clusters' credentials too."""
+"""The user's kubeconfig file, which holds other clusters' credentials too.
+
+It is replaced atomically, with mode 0600. Other entries and comments stay, a symbolic link stays a
+link, and JSON stays JSON.
+"""
 
 import io
 import json

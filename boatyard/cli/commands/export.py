@@ -34,6 +34,9 @@ class BareAdmin(click.Command):
 def kubeconfig(selection: Selection, admin: float | None, path: str | None) -> None:
     """Add a cluster to your kubeconfig, and make it the current context. Short form: kubecfg.
 
+    Without --admin, the context keeps the user that it has. With it, you are boatyard-admin in the
+    group system:masters.
+
     \b
     Example:
       boatyard export kubeconfig dev.example.com --admin

@@ -74,6 +74,9 @@ def create_keypair(
 ) -> None:
     """Add a trusted keypair to ca, front-proxy-ca, etcd-ca, sa or all.
 
+    kops' names, such as kubernetes-ca, work too. With --key alone, boatyard makes the certificate.
+    With --cert alone, the CA is trusted, cannot be promoted, and is distrusted only by its id.
+
     \b
     Example:
       boatyard create keypair all --name dev.example.com

@@ -157,6 +157,9 @@ def delete(
 ) -> None:
     """Show what deleting a secret does. With --yes, delete it.
 
+    Its earlier versions go too, except those of a built cluster's encryptionconfig, which old
+    snapshots need.
+
     \b
     Example:
       boatyard delete secret dockerconfig --name dev.example.com --yes

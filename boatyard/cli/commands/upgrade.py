@@ -31,6 +31,9 @@ def upgrade() -> None:
 def cluster(selection: Selection, yes: bool, kubernetes_version: str | None) -> None:
     """Propose the next Kubernetes, Cilium and image. With --yes, write them to the stored spec.
 
+    Cilium moves to its newest patch, and then one minor version at a time. A group moves to the
+    image of new specs if it names none, or Canonical's Ubuntu of that release or an older one.
+
     \b
     Examples:
       boatyard upgrade cluster dev.example.com

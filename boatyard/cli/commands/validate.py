@@ -63,6 +63,10 @@ def cluster(
 ) -> int:
     """Say what is missing from a running cluster. Exit with 1 if anything is.
 
+    Every group must have its instances, each with a ready Node. Every control-plane node must run
+    the API server, the controller manager and the scheduler. Every pod of a system-critical
+    priority must be ready or finished.
+
     \b
     Example:
       boatyard validate cluster dev.example.com --wait 10m

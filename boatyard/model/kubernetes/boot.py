@@ -1,4 +1,14 @@
-"""Builds the configuration, boot program and user data that a group's instances boot with."""
+"""Builds the configuration, boot program and user data that a group's instances boot with.
+
+User data writes `/etc/boatyard/boot.json`, the stub and `boatyard-boot.service`. The stub keeps the
+program and the configuration in `/var/lib/boatyard/`, so a reboot downloads nothing. Released
+programs go to `/usr/bin`, and their units to `/usr/lib/systemd/system`. A Node's provider id is
+`aws:///ZONE/ID` or `gce://PROJECT/ZONE/NAME`.
+
+Tests set these variables for the program. `BOATYARD_CONSOLE` is the file that stands for the serial
+console, and `BOATYARD_METADATA_URL` is the metadata server. `BOATYARD_NODE_SECONDS` is how long a
+worker waits for its Node, 300 by default, and `BOATYARD_WAIT_SECONDS` replaces every wait's limit.
+"""
 
 import hashlib
 import json

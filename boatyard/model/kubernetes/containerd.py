@@ -1,4 +1,9 @@
-"""containerd's version and configuration files."""
+"""containerd's version and configuration files.
+
+The other fields apply on top of `configOverride`. The file is of version 3, or of version 2 for
+containerd 1 or when `configAdditions` names only the old CRI plugin. `selinuxEnabled` sets
+containerd's `enable_selinux`, and does not turn SELinux on in the image.
+"""
 
 import json
 import re

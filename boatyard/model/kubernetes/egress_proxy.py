@@ -1,4 +1,9 @@
-"""The environment variables that send a program's requests through `egressProxy`."""
+"""The environment variables that send a program's requests through `egressProxy`.
+
+The stub and the boot program read them from `/etc/boatyard/boot.json`, and systemd's services from
+`/etc/boatyard/proxy.env`. kubeadm copies its own into the control plane's pods and kube-proxy, and
+the add-ons get them through their values. In an IPv6 cluster, no IPv6 address uses the proxy.
+"""
 
 from collections.abc import Iterable, Iterator
 from ipaddress import ip_address, ip_network

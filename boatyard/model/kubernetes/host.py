@@ -1,4 +1,14 @@
-"""The packages, files and hooks that the boot program sets up before it runs kubeadm."""
+"""The packages, files and hooks that the boot program sets up before it runs kubeadm.
+
+A network plugin with no tunnel needs more of the host. systemd-networkd is told to keep others'
+routes and rules, which it would drop when it restarts. Where the plugin attaches interfaces,
+cloud-init's network hotplug is turned off, since from Ubuntu 24.04 it adds routes for each. With
+kindnet, the boot program turns off EC2's source and destination check, and kindnet's own call for
+that still logs a refusal on control-plane nodes.
+
+A hook's `manifest` is its unit's `[Service]` section, or with `useRawManifest` the whole unit. An
+`execContainer` runs on the host's network, and its `command` and `environment` are passed as is.
+"""
 
 import base64
 import re

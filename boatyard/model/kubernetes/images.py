@@ -1,4 +1,10 @@
-"""Images' full names, and where `assets.containerRegistry` or `containerProxy` has them."""
+"""Images' full names, and where `assets.containerRegistry` or `containerProxy` has them.
+
+Only kubeadm renames its images, to MIRROR/NAME:TAG. Other pods keep their images' names, and
+containerd's `hosts.toml` sends the pull to MIRROR/PATH:TAG. The kubelet chooses credentials by the
+image's name, so it offers none for the mirror. The images of hooks, warm pools and etcd are
+mirrored from any registry.
+"""
 
 import re
 from collections.abc import Iterable

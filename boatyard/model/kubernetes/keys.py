@@ -1,4 +1,10 @@
-"""Builds the cluster's key pairs, and the record of its Kubernetes version."""
+"""Builds the cluster's key pairs, and the record of its Kubernetes version.
+
+Keys belong to the `security` phase. A rotation gives each instance all that was trusted at its
+first boot, primary first, in each `ca.crt` and in `sa.pub`. Kubeconfigs, `cluster-info` and
+`kube-root-ca.crt` hold every trusted `ca`, and a `discoveryStore`'s JWKS every trusted `sa` key.
+The controller manager signs with the primary alone.
+"""
 
 from boatyard.model.builder import Build
 from boatyard.model.kubernetes.objects import home, on_cloud

@@ -1,4 +1,9 @@
-"""Publishes the API's endpoint and the control plane's addresses, for instances to read."""
+"""Publishes the API's endpoint and the control plane's addresses, for instances to read.
+
+A member's stable address is a second interface on AWS. On GCE it is the instance's own address, or
+else an alias range. There, members and APIServer nodes also serve `:3990/healthz` for the public
+balancer, which answers 200 while their API server is ready.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

@@ -1,4 +1,9 @@
-"""Publishing objects under `CONFIGBASE/boatyard/`, for instances to read."""
+"""Publishing objects under `CONFIGBASE/boatyard/`, for instances to read.
+
+An object that has left the spec is pruned only when the rest of the run has succeeded, since an old
+template names it until then. A run whose overrides hold back a kind of the cluster phase prunes no
+objects. Nothing of kops' beside this folder is touched.
+"""
 
 import importlib
 import json

@@ -1,4 +1,10 @@
-"""The revisions of the boot program, and which running instances need each of them."""
+"""The revisions of the boot program, and which running instances need each of them.
+
+A new revision is a new version of each launch template on AWS. GCE's templates cannot change, so
+the plan creates one beside each old one and points the managers at it. Older programs, and the
+configurations beside them, stay in the bucket until the cluster is deleted. A GCE template that
+boots an older program stays until its group is deleted.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

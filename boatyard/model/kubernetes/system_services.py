@@ -1,4 +1,7 @@
-"""The packages, files and units for `ntp` and `updatePolicy`. Without them, the image decides."""
+"""The packages, files and units for `ntp` and `updatePolicy`. Without them, the image decides.
+
+`ntp: {}` means `managed: true`. A bastion keeps its image's settings.
+"""
 
 from boatyard.spec.kinds.group import InstanceGroup
 from boatyard.spec.kinds.host import FileAsset, Hook

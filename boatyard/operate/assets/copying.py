@@ -1,4 +1,9 @@
-"""Copies a cluster's assets to its file repository and its registry."""
+"""Copies a cluster's assets to its file repository and its registry.
+
+A file goes to the repository under the path of its publisher's URL, and a chart to
+`charts/NAME-VERSION.tgz`. Each is checked against its publisher's hash, which is then stored beside
+it with `.sha256` added. Nodes read the hash from that file's first word.
+"""
 
 import hashlib
 import re

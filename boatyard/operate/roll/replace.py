@@ -1,4 +1,10 @@
-"""Replacing a cluster's machines, a few at a time, for as long as the cluster stays healthy."""
+"""Replacing a cluster's machines, a few at a time, for as long as the cluster stays healthy.
+
+Nodes that are due get the taint `boatyard.io/scheduled-for-update:PreferNoSchedule` first. Bastions
+are not drained, and a drain leaves DaemonSets' pods and mirror pods. A group's last instances are
+not replaced, which ends its surge. `state/roll_journal.py` records the surge and what `--force` has
+left to do.
+"""
 
 import threading
 from collections.abc import Callable, Sequence

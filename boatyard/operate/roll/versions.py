@@ -1,4 +1,8 @@
-"""Kubernetes' rules on which versions may run together, as they bear on a rolling update."""
+"""Kubernetes' rules on which versions may run together, as they bear on a rolling update.
+
+The running version is that of the control plane's Nodes. With `--cloudonly` it is the version that
+the control plane last published, and nothing is checked if there is none.
+"""
 
 import json
 import re

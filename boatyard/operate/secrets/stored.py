@@ -1,4 +1,10 @@
-"""A secret as an object under `configBase`."""
+"""A secret as an object under `configBase`.
+
+A secret is no task, so no plan shows or prunes it. Only the kubelet reads the Docker config, as
+`config.json` in its `rootDir`, so the images of the sandbox, hooks and warm pools are pulled
+without it. A worker asks for it every five minutes, and if there is none, S3 logs a denied request.
+The control plane leaves alone a `cilium-ipsec-keys` that someone else made, and reports that.
+"""
 
 import json
 import secrets

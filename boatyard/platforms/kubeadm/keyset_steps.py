@@ -1,4 +1,9 @@
-"""Puts the steps of a key rotation into a plan, so that each makes the instances out of date."""
+"""Puts the steps of a key rotation into a plan, so that each makes the instances out of date.
+
+The steps are known only once the bucket is read, so a plan of a cluster that has rotated reads the
+cloud twice. An offline rendering lacks them, which asks for a needless roll and holds up the next
+step, but never brings an old key back.
+"""
 
 from dataclasses import replace
 

@@ -1,4 +1,8 @@
-"""Why a machine needs updating: how what it was made from differs from its group's template."""
+"""Why a machine needs updating: how what it was made from differs from its group's template.
+
+On GCE an update deletes the old template, so the reasons come from the instance itself. If its
+image, boot disk or shielding may have changed too, they say that the template is gone.
+"""
 
 from typing import Any
 
