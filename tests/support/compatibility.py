@@ -53,10 +53,10 @@ A row that ends in `.*` stands for everything under it.
 |---|---|
 | Nothing | No resource changes. |
 | Applied live | `update cluster --yes` is all that it needs. |
-| Rolls | Instances of these roles get it through a [rolling update](rolling-updates.md). |
+| Rolls | Instances of these roles get it through a [roll](../guides/upgrade-and-roll.md). |
 | Needs steps, Cannot be done | The plan stops, and says why and what to do. |
 
-[Operating](operating.md#changes-that-break-a-running-cluster) says how to allow such a change.
+[Safety](safety.md) says how to allow such a change.
 """
 
 
