@@ -1,4 +1,10 @@
-"""The calls that kinds declare, and the check that they make no others."""
+"""The calls that kinds declare, and the check that they make no others.
+
+A kind's `writes` also lists what the cloud demands beyond the calls, such as `iam:PassRole`. A kind
+inherits what its base classes declare. Each kind that shares a listing declares it, since whichever
+asks first sends it. Google's kinds declare method ids, which `google_permissions` maps to
+permissions. The variable BOATYARD_CHECK_CALLS turns the check on.
+"""
 
 import contextlib
 import os

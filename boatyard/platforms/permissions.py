@@ -1,4 +1,14 @@
-"""The access that a spec needs, from what its kinds declare. This is pure, like compiling."""
+"""The access that a spec needs, from what its kinds declare. This is pure, like compiling.
+
+A spec needs the reads of every kind that a run lists, even one that the spec lacks, since a run
+looks for leftovers. It needs the writes of the kinds that it has and whose lifecycle writes. It
+also needs the checks' look-ups, instances' consoles, the deletion of what Kubernetes leaves behind,
+the cluster's objects, and the creation of the `configBase` bucket.
+
+In AWS' policy, Route 53 writes reach the cluster's record names in any zone, and the reads of IAM
+and Route 53 have no limit. A policy that is too long gets wildcards: first for `Describe` actions,
+then for `Get` and `List`, and last for all writes on the cluster's own groups, queue and rules.
+"""
 
 import json
 import re

@@ -1,4 +1,8 @@
-"""The defaults and checks that Karpenter and NVIDIA's runtime add to an instance group."""
+"""The defaults and checks that Karpenter and NVIDIA's runtime add to an instance group.
+
+A group whose machine types all have NVIDIA's cards gets the driver, which is Ubuntu's package by
+default, the container toolkit, the label `kops.k8s.io/gpu=1` and a taint.
+"""
 
 import re
 

@@ -153,7 +153,7 @@ def test_what_one_cluster_can_do_to_another(become, boatyard, google, monkeypatc
 
     with pytest.raises(AccessDenied, match=r"iam\.serviceAccounts\.actAs"):
         attach("a-etcd-main-gce-public-example-com", "other.example.com")
-    # The project-wide roles allow these, as docs/gce.md says.
+    # The project-wide roles allow these, as docs/reference/gce.md says.
     attach("a-etcd-main-other-example-com", NAME)
     compute.call("firewalls.delete", firewall="node-to-node-other-example-com")
 

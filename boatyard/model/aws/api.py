@@ -1,4 +1,10 @@
-"""Builds the load balancer of the Kubernetes API, and the DNS records that name it."""
+"""Builds the load balancer of the Kubernetes API, and the DNS records that name it.
+
+With `sslCertificate`, port 443 ends TLS, under kops' default policy unless `sslPolicy` names one,
+and port 8443 passes TLS through for client certificates. With `useForInternalApi`,
+`api.internal.CLUSTER` names the balancer. `additionalSecurityGroups` go on the control plane's
+machines too. An elastic IP in `subnets[].allocationId` is the user's, and outlives the cluster.
+"""
 
 import dataclasses
 

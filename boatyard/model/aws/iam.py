@@ -1,4 +1,8 @@
-"""An IAM role, its policies and an instance profile for each role of machine."""
+"""An IAM role, its policies and an instance profile for each role of machine.
+
+`additionalPolicies` become a second inline policy. Where the two would pass IAM's limit, our
+`Describe` actions become `Describe*`: first for load balancers, then for EC2 and Auto Scaling.
+"""
 
 import dataclasses
 

@@ -1,4 +1,11 @@
-"""The IPv6 ranges, routes and tests that subnets, balancers and instances need."""
+"""The IPv6 ranges, routes and tests that subnets, balancers and instances need.
+
+The cluster's own VPC always has a /56 from Amazon. A subnet without `ipv6CIDR` keeps any range that
+it has. A Private subnet with `ipv6CIDR` and no `cidr` has only IPv6, with DNS64. In an IPv6
+cluster, private subnets send ::/0 to an egress-only gateway, and private and Public ones send the
+NAT64 range to their zone's NAT gateway. Nodes, API servers and etcd use their IPv6 addresses, and
+traffic that leaves the pods' range takes its node's address.
+"""
 
 from collections.abc import Iterable
 

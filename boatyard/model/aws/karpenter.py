@@ -1,4 +1,9 @@
-"""A NodePool and an EC2NodeClass for each group that Karpenter manages."""
+"""A NodePool and an EC2NodeClass for each group that Karpenter manages.
+
+Karpenter chooses from `machineType` and `mixedInstancesPolicy.instances`, or with neither from all
+amd64 types. `maxInstanceLifetime` becomes `expireAfter`, and without it nodes do not expire. A
+`minSize` above 0 turns on the `StaticCapacity` gate.
+"""
 
 from typing import Any
 

@@ -1,4 +1,8 @@
-"""Builds the association between the cluster's VPC and its private hosted zone."""
+"""Builds the association between the cluster's VPC and its private hosted zone.
+
+Without `dnsZone`, the zone is the nearest private one above the API's name. A plan checks that a
+shared VPC is associated with the zone, and Terraform's output does not.
+"""
 
 from boatyard.model.aws import api, common
 from boatyard.model.builder import Build

@@ -1,4 +1,9 @@
-"""Builds the routes to the internet. A shared or External subnet keeps those that it has."""
+"""Builds the routes to the internet. A shared or External subnet keeps those that it has.
+
+A plan checks that the NAT gateways, addresses and instances that the spec names exist. A wrong id
+of any other target fails only when its route is made. A route to an instance leads to that
+instance's first network interface.
+"""
 
 from boatyard.model.aws import common, ipv6, private_dns
 from boatyard.model.builder import Build

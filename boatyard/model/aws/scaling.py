@@ -1,4 +1,9 @@
-"""Adds spot instances, warm pools and disks to a group's template and auto-scaling group."""
+"""Adds spot instances, warm pools and disks to a group's template and auto-scaling group.
+
+`mixedInstancesPolicy.instances` is in order of priority, and `instanceRequirements` includes
+burstable types. The Cluster's `warmPool` is the default for every Node group. A warm pool's hook
+terminates an instance that is not ready after `lifecycleHookTimeout` seconds, 600 by default.
+"""
 
 import dataclasses
 from collections.abc import Iterator

@@ -1,4 +1,9 @@
-"""Builds the token issuer's documents, its OIDC provider and service accounts' IAM roles."""
+"""Builds the token issuer's documents, its OIDC provider and service accounts' IAM roles.
+
+The provider's audiences are `amazonaws.com` and any `additionalAudiences`. Unless the spec sets
+`apiAudiences`, the API server accepts `kubernetes.svc.default` and its issuers. A role's name
+spells a namespace's `*` as `wildcard`.
+"""
 
 import json
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,8 @@
-"""Describes a group's nodes to the cluster autoscaler, which needs that to grow it from zero."""
+"""Describes a group's nodes to the cluster autoscaler, which needs that to grow it from zero.
+
+The description has the architecture, the labels, `kubeReserved` and one taint for each key. No
+instance reads it, so a change of it alone needs no rolling update.
+"""
 
 import json
 

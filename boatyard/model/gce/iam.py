@@ -1,4 +1,8 @@
-"""Builds a service account for each role of machine, and grants it its IAM roles."""
+"""Builds a service account for each role of machine, and grants it its IAM roles.
+
+The grants on the project are `ProjectIAMBinding` tasks. Those on the accounts are
+`ServiceAccountIAM` tasks, which follow a lifecycle override of `ProjectIAMBinding`.
+"""
 
 from boatyard.model.builder import Build
 from boatyard.model.gce.common import ROLE_WORDS, resource_name

@@ -1,4 +1,13 @@
-"""An HTTP(S) load balancer for each Ingress."""
+"""An HTTP(S) load balancer for each Ingress.
+
+Each node port gets a named port in every Node group, a health check and a backend service. Each
+Ingress gets a URL map, a proxy and a forwarding rule for each protocol, and an address unless it
+names one. One firewall rule opens the node ports to Google's probes and proxies.
+
+With a new UID, all but the forwarding rules are built under the new names first. Each old rule is
+then deleted before its successor is made, since two cannot hold one port of an address. The other
+old resources go last. A UID that ends the name of someone else's load balancer resource is refused.
+"""
 
 import hashlib
 from collections.abc import Callable

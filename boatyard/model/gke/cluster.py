@@ -1,4 +1,10 @@
-"""The cluster and its node pools. Only what takes several fields to decide is worked out here."""
+"""The cluster and its node pools. Only what takes several fields to decide is worked out here.
+
+The cluster's name in GKE is `resourceID`, or else `metadata.name`, which is always its name in the
+state store. A range may be a size alone, such as /20, and GKE then picks it at creation. Beside
+`loggingConfig` or `monitoringConfig`, the older `loggingService` and `monitoringService` are not
+sent, and `none` becomes an empty list of components.
+"""
 
 from typing import Any
 

@@ -2,6 +2,9 @@
 
 Terraform has neither. One follows from a key and not from the spec, so both are written with
 the keys.
+
+Each gets the ACL `public-read`, unless the bucket has a public policy, which is then trusted to
+cover both. A run stops if another cluster's objects are in the way.
 """
 
 import base64

@@ -1,4 +1,9 @@
-"""The networks and subnetworks that a GKE cluster's own documents describe."""
+"""The networks and subnetworks that a GKE cluster's own documents describe.
+
+Left out, `routingMode` is REGIONAL, `autoCreateSubnetworks` is true, `stackType` is IPV4_ONLY, and
+`networkFirewallPolicyEnforcementOrder` is AFTER_CLASSIC_FIREWALL. `description`, `mtu` and the
+other IPv6 fields stay as they are. A resource that exists without the mark stops the plan.
+"""
 
 import contextlib
 import dataclasses

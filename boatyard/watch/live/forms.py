@@ -1,4 +1,9 @@
-"""Which form of each live Ingress to build, so that a bad one holds up no other."""
+"""Which form of each live Ingress to build, so that a bad one holds up no other.
+
+An Ingress is invalid if its document would be refused, if it names an address or a certificate that
+does not exist, or if it wants a port of another's address. It then keeps its last good form, or is
+skipped if it has none.
+"""
 
 from dataclasses import dataclass, field
 

@@ -1,4 +1,10 @@
-"""Passes over clusters whose Ingresses, Services and ingress UID come from the running cluster."""
+"""Passes over clusters whose Ingresses, Services and ingress UID come from the running cluster.
+
+Until the Ingresses, the Services and the UID have been listed once, a pass leaves the load
+balancers alone and reconciles the rest. Without --yes, nothing is written to the cluster. The first
+UID is the spec's, and later ones are kept in `live-ingresses.json`. A missing or empty UID is
+written back, and an invalid one is left for the user to correct.
+"""
 
 from collections.abc import Callable
 from functools import partial

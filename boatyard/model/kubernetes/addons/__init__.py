@@ -1,4 +1,9 @@
-"""The table of add-ons, and the objects and IAM statements of those that a spec enables."""
+"""The table of add-ons, and the objects and IAM statements of those that a spec enables.
+
+To add one, write an `Addon` in a module of this package and list it in `ADDONS`. Put its fields in
+`boatyard/spec/kinds/addons.py`, its versions in `boatyard/spec/pins.py`, its chart's keys in
+`tests/fixtures/chart-keys.yaml`, and its options in `tests/support/addons.py`.
+"""
 
 from collections.abc import Iterator
 from typing import Any

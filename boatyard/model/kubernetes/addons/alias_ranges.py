@@ -2,6 +2,9 @@
 
 The cloud controller copies that part to the Node, the kubelet hands it to containerd, and
 containerd writes the CNI configuration from a template.
+
+Each instance gets a /24, or the size in `kubeControllerManager.nodeCIDRMaskSize`. Traffic that
+leaves the pods' range takes the node's address.
 """
 
 import json

@@ -1,4 +1,8 @@
-"""The add-ons that only AWS has."""
+"""The add-ons that only AWS has.
+
+With `awsEBSCSIDriver.managed: false` the user installs the driver, and its permissions and the
+storage class stay.
+"""
 
 from boatyard.model.aws import common
 from boatyard.model.kubernetes.addons import aws_cloud_config, iam

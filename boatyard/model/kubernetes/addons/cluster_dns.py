@@ -1,4 +1,11 @@
-"""CoreDNS where it differs from kubeadm's, and the cache on each node."""
+"""CoreDNS where it differs from kubeadm's, and the cache on each node.
+
+kubeadm installs and upgrades CoreDNS. Once `kubeDNS` changes its Corefile or its pods, we write the
+Deployment `coredns`, with the Corefile in the ConfigMap `boatyard-coredns`, and its image follows
+`kubernetesVersion`. The spec's tolerations replace kubeadm's. Without those fields, kubeadm's
+Deployment comes back. `externalCoreFile` replaces `upstreamNameservers` and `stubDomains`. The
+cache sends the cluster's names to CoreDNS, and with `forwardToKubeDNS` all other names too.
+"""
 
 import hashlib
 from collections.abc import Sequence

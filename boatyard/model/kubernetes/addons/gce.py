@@ -1,4 +1,7 @@
-"""The add-ons that only GCE has. Their projects publish no charts, so the manifests are ours."""
+"""The add-ons that only GCE has. Their projects publish no charts, so the manifests are ours.
+
+A `defaultStorageClassName` that is none of our three classes is the user's to create.
+"""
 
 from typing import Any
 

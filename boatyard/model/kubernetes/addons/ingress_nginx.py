@@ -1,4 +1,10 @@
-"""The objects of ingress-nginx."""
+"""The objects of ingress-nginx.
+
+Its ports are declared with or without `hostNetwork`, so two replicas never share a node, and any
+beyond the number of nodes stay pending. A default backend answers unmatched requests with 404. The
+controller's digest is from upstream's changelog for v1.15.1, and its arguments and RBAC were
+compared with upstream's manifest for v1.11.2.
+"""
 
 from typing import Any
 

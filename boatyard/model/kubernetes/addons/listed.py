@@ -1,4 +1,10 @@
-"""The entries of `spec.addons`: a user's own objects and charts, and changes to the built-ins."""
+"""The entries of `spec.addons`: a user's own objects and charts, and changes to the built-ins.
+
+A manifest is read as kubectl reads it, and nothing in it is expanded. An object or a release with
+no namespace goes to `default`, and a release's namespace is made if it is missing. Values are not
+checked against the chart. An object with the name of one that a chart of ours made adds its fields
+to that one, and they stay when the entry is removed.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

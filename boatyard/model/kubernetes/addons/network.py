@@ -1,4 +1,9 @@
-"""The network plugins. Their agents tolerate every taint by their charts' defaults."""
+"""The network plugins. Their agents tolerate every taint by their charts' defaults.
+
+Cilium's `hubble.enabled` also runs Hubble's relay. Its `etcdManaged` is refused, because a
+certificate for Cilium's etcd cluster would open the main one too. Calico's operator installs Calico
+and decides how many Typha pods run, and Felix's settings go into the FelixConfiguration `default`.
+"""
 
 from boatyard.model.kubernetes.addons import cilium_eni, iam
 from boatyard.model.kubernetes.addons.common import (

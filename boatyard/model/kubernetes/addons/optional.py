@@ -1,4 +1,8 @@
-"""The add-ons that a spec may turn on in either cloud."""
+"""The add-ons that a spec may turn on in either cloud.
+
+With the autoscaler's `expander: priority`, the group with the highest `autoscalePriority` grows
+first. external-dns writes in `dnsZone`, or without one below the cluster's name.
+"""
 
 import json
 import re

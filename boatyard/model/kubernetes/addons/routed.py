@@ -1,4 +1,8 @@
-"""The network plugins that use no tunnel, and so need something of AWS on every node."""
+"""The network plugins that use no tunnel, and so need something of AWS on every node.
+
+kindnet gets no VPC routes for pods. The user installs the CustomResourceDefinitions that its
+`adminNetworkPolicies` and `baselineAdminNetworkPolicies` need.
+"""
 
 import json
 from collections.abc import Iterator
