@@ -28,6 +28,7 @@ FORMAT = 1
 LONGEST_VALUE = 120
 MOST_LINES_SHOWN = 40
 STORED_SINCE = "someone has stored another revision of the spec, which this plan would erase"
+OTHER_VERSION = "another version of boatyard, or of a plug-in, saved this plan"
 
 Json = dict[str, Any]
 
@@ -156,12 +157,14 @@ class SavedPlan(BaseModel):
         """Say, under headings, how a new plan differs from this one. Empty if it does not."""
         now = self.of(plan)
         spec = list(_task_differences(self.tasks, now.tasks))
+        is_of_other_version = bool(spec) and _have_other_fields(self.tasks, now.tasks)
         if not spec and self.spec != now.spec:
             spec = ["a value has changed that no resource holds"]
         update = plan.basis and plan.basis.spec_update
         overwrites = update and update.overwrites
         is_newer = overwrites and self.stored not in (None, now.stored)
         sections = {
+            "In boatyard": [OTHER_VERSION] if is_of_other_version else [],
             "In the state store": [STORED_SINCE] if is_newer else [],
             "In where the cluster lives": list(_place_differences(self, now)),
             "In the spec": spec,
@@ -177,14 +180,20 @@ def _place_differences(old: SavedPlan, new: SavedPlan) -> Iterator[str]:
             yield f"the {what} was {value}, and is now {now.get(what)}"
 
 
+def _have_other_fields(old: dict[str, TaskPrint], new: dict[str, TaskPrint]) -> bool:
+    return any(old[key].fields.keys() != new[key].fields.keys() for key in old.keys() & new.keys())
+
+
 def _task_differences(old: dict[str, TaskPrint], new: dict[str, TaskPrint]) -> Iterator[str]:
     for key in sorted(old.keys() | new.keys()):
         if key not in old or key not in new:
             yield f"{key}: {'added' if key in new else 'removed'}"
         elif old[key].fingerprint != new[key].fingerprint:
-            was = old[key].fields
-            names = [name for name, digest in new[key].fields.items() if was.get(name) != digest]
-            yield f"{key}: {', '.join(names) or 'something'} changed"
+            was, now = old[key].fields, new[key].fields
+            # Another version can have hundreds of other fields, which the user has not changed.
+            names = [name for name in now if name in was and was[name] != now[name]]
+            unnamed = "something" if was.keys() == now.keys() else "its list of fields"
+            yield f"{key}: {', '.join(names) or unnamed} changed"
 
 
 def _plan_differences(old: SavedPlan, new: SavedPlan) -> Iterator[str]:
