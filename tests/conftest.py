@@ -50,6 +50,9 @@ def _failed_if_skipped_in_ci(report):
     # These need specs from outside the repository. `.ci/run` says when those may be missing.
     if report.nodeid.endswith("test_conformance_cases.py"):
         return report
+    # These need an old commit, which a shallow clone or a source archive lacks.
+    if "test_upgrade_from_release.py::" in report.nodeid:
+        return report
     if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
         report.outcome = "failed"
         report.longrepr = f"Nothing may be skipped when CI is set. {report.longrepr[2]}"

@@ -25,13 +25,6 @@ The code under boatyard/node/ has changed. Run `python -m boatyard.model.kuberne
 add a row with the digest that it prints to boatyard/model/kubernetes/revisions.py. In that row,
 name the roles whose running instances need the change, if any do.
 """
-SSH_KEY = """---
-apiVersion: kops.k8s.io/v1alpha2
-kind: SSHCredential
-metadata: {name: admin, labels: {kops.k8s.io/cluster: gce-public.example.com}}
-spec:
-  publicKey: ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIIahZqIKTgXaEwjGb3jncg25++q3EZmChae0oTeM5Bf4
-"""
 
 
 def test_the_programs_code_is_that_of_the_latest_revision():
@@ -134,42 +127,3 @@ def test_a_newer_boatyard(boatyard, request, tmp_path, example, cloud):
 
     boatyard("delete", "cluster", name, "--yes")
     assert list(open_storage(base, project="example-project").list("boatyard/nodes/")) == []
-
-
-@pytest.mark.slow
-def test_an_upgrade_on_gce_only_creates_and_updates(boatyard, google, tmp_path):
-    def templates():
-        return {path for path in google.snapshot()["compute"] if "/instanceTemplates/" in path}
-
-    def run(*arguments, input=None):
-        return boatyard(*arguments, "-o", "json", input=input).json()
-
-    # Like the first release: another program, configuration and SSH user, and no `kube-env`.
-    older, name = Copy(tmp_path), "gce-public.example.com"
-    older.append("node/stub.py", "UNUSED = 1")
-    older.append("model/kubernetes/host.py", "SYSCTLS = ()")
-    older.append("model/gce/autoscaler.py", "kube_env = lambda spec, group: ''")
-    older.append("model/gce/instances.py", "UBUNTU_SSH_USER = 'admin'")
-    spec = edited("gce-public") + SSH_KEY
-    older.json("update", "cluster", "-f", "-", "--yes", input=spec)
-    old = templates()
-
-    # The first try makes the templates, and fails before any manager uses them.
-    plan = run("update", "cluster", name)
-    assert set(actions(plan).values()) == {"create", "update"}
-    assert "beside its old one" in plan["notes"][0]
-    assert [one["reasons"][0] for one in plan["rolls"]] == 2 * ["metadata: ssh-keys"]
-    google.fail("compute.instanceGroupManagers.patch", 400, "invalid", times=3)
-    boatyard("update", "cluster", name, "--yes", code=1)
-    assert set(actions(run("update", "cluster", name, "--yes")).values()) == {"update"}
-    assert run("update", "cluster", name)["changes"] == []
-    assert (len(old), len(templates()), old < templates()) == (2, 4, True)
-
-    # Within one revision, a change of the spec replaces a template as before.
-    larger = spec.replace("e2-standard-4", "e2-standard-8")
-    plan = run("update", "cluster", "-f", "-", "--yes", input=larger)
-    assert set(actions(plan).values()) == {"replace", "update"}
-    assert (len(templates()), old < templates()) == (4, True)
-
-    boatyard("delete", "cluster", name, "--yes")
-    assert templates() == set()
