@@ -1,4 +1,4 @@
-"""A cluster infrastructure compiler. `__all__` is its public Python API: see docs/python-api.md."""
+"""A cluster infrastructure compiler. docs/reference/python-api.md describes its public API."""
 
 import importlib
 from typing import TYPE_CHECKING, Any

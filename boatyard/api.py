@@ -1,4 +1,4 @@
-"""`Cluster`: every use case, as a call that returns a value. docs/python-api.md describes it.
+"""`Cluster`: every use case, as a call that returns a value. See docs/reference/python-api.md.
 
 No call prints or exits. Each raises `BoatyardError`, and a long one reports to `progress`.
 """
@@ -63,7 +63,11 @@ class Cluster:
         allow_unsupported: bool = False,
         lenient: bool = False,
     ) -> Self:
-        """Load files or folders. An apply then makes them the cluster's stored spec."""
+        """Load files or folders, as `-f` does. An apply makes them the cluster's stored spec.
+
+        `state` is the state store, by default the one that the environment names. With `lenient`,
+        an invalid spec can still be deleted or unlocked, and other calls raise `SpecError`.
+        """
         sources, store = read_sources(paths), store_at(state)
         loaded = load(sources, store, name, allow_unsupported=allow_unsupported, lenient=lenient)
         return cls(replace(loaded, paths=[str(path) for path in paths]))
@@ -77,7 +81,10 @@ class Cluster:
         allow_unsupported: bool = False,
         lenient: bool = False,
     ) -> Self:
-        """Load a stored spec. With `lenient`, an invalid one can still be deleted or unlocked."""
+        """Load a stored spec. An apply is refused if someone has stored another spec since.
+
+        The keywords are those of `from_files`.
+        """
         store = store_at(state)
         stored = store.existing(name)
         loaded = load(
@@ -105,7 +112,7 @@ class Cluster:
 
     @property
     def warnings(self) -> Sequence[str]:
-        """What loading the spec had to say about it."""
+        """The warnings from loading the spec."""
         return self._loaded.problems or self.spec.warnings
 
     @property
@@ -121,27 +128,33 @@ class Cluster:
     # Offline.
 
     def compile(self, options: Options | None = None) -> DiGraph[str]:
-        """Return the tasks by key, with an edge from each to those that need it."""
+        """Return the graph of task keys, with an edge from each task to those that need it.
+
+        Each node has a `task`, a `lifecycle` and `origins`. The call is offline.
+        """
         return compile_spec(self._loaded.valid_spec, (options or Options()).lifecycles).dag
 
     def terraform(
         self, options: Options | None = None, *, module: bool = False
     ) -> dict[str, str | bytes]:
-        """Return each file by its path: a `.tf` file as text, and what that reads as bytes."""
+        """Render Terraform offline, and return each file by its path.
+
+        A `.tf` file is text, and the files under `data/` are bytes.
+        """
         graph = compile_spec(self._loaded.valid_spec, (options or Options()).lifecycles)
         check_offline(PLATFORMS[self.spec.cloud], self.spec, graph)
         files = render(self.spec, graph, module=module)
         return {path: data.decode() if "/" not in path else data for path, data in files.items()}
 
     def diff(self, old: Cluster | None, options: Options | None = None) -> Plan:
-        """Plan this spec against a cloud that is just as `old` says. The plan cannot be applied."""
+        """Compare this spec with `old` offline, as `diff` does. The plan cannot be applied."""
         before = old._loaded.valid_spec if old else None
         return diff(before, self._loaded.valid_spec, options or Options())
 
     # What the machines download.
 
     def addons(self) -> list[dict[str, Any]]:
-        """Return the charts and the objects that the control plane applies, in their order."""
+        """Return the charts and objects that the control plane applies, in order. It is offline."""
         from boatyard.operate.addons import published_addons
         from boatyard.operate.assets.listing import kubeadm_spec
 
@@ -156,7 +169,7 @@ class Cluster:
     def copy_assets(
         self, progress: Progress = ignore, *, files_to: str | Path | None = None
     ) -> AssetList:
-        """Copy to the spec's file repository and registry whatever they lack."""
+        """Copy the assets that the spec's mirrors lack, as `get assets --copy` does."""
         from boatyard.operate.assets.copying import copy_assets
 
         return copy_assets(self._loaded.valid_spec, str(files_to) if files_to else None, progress)
@@ -170,10 +183,12 @@ class Cluster:
     def plan_deletion(
         self, options: Options | None = None, *, delete_volumes: bool = False
     ) -> Plan:
+        """Preview `delete cluster`. Nothing is written."""
         request = Request("delete", options or Options(), delete_volumes=delete_volumes)
         return self._plan(request).plan
 
     def plan_group_deletion(self, group: str, options: Options | None = None) -> Plan:
+        """Preview `delete instancegroup`. Nothing is written."""
         return self._plan(Request("delete-group", options or Options(), group)).plan
 
     def check(self, plan: Plan | SavedPlan, options: Options | None = None) -> Plan:
@@ -203,7 +218,10 @@ class Cluster:
     def apply(
         self, plan: Plan | SavedPlan, options: Options | None = None, progress: Progress = ignore
     ) -> Result:
-        """Apply a plan if it still holds. `options` are added to the plan's own."""
+        """Plan again under the lock, and apply only if that gives the same plan.
+
+        `options` are added to the plan's own.
+        """
         request, expected = _to_repeat(plan, options)
         return self._carry_out(request, progress, expected)
 
@@ -238,7 +256,11 @@ class Cluster:
         imports: bool = False,
         hand_over: bool = False,
     ) -> WrittenTerraform:
-        """Render to a folder. `hand_over` makes the keys, and records that Terraform manages it."""
+        """Write Terraform to a folder, as `--target terraform` does.
+
+        `hand_over` is that command's `--yes`: it makes the keys, and records that Terraform manages
+        the cluster. The options `fail_on`, `adopt` and `take_from_terraform` are refused.
+        """
         request = Request("hand-over", self._loaded.with_store_folder(options or Options()))
         return write_terraform(
             self._loaded.valid_spec,
@@ -301,10 +323,12 @@ class Cluster:
 
     @property
     def maintenance(self) -> Maintenance:
+        """The calls that upgrade and reconcile the cluster, delete an instance and make a dump."""
         return Maintenance(self._loaded, self._running, self.update)
 
     @property
     def snapshots(self) -> Snapshots:
+        """The calls that list, take and restore snapshots of etcd."""
         return Snapshots(self._loaded)
 
     def _running(self, options: Options) -> RunningCluster:

@@ -15,6 +15,8 @@ SWITCHES = ("allow_group_deletion", "take_from_terraform", "refresh_images")
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    """The flags of `update cluster`. `lifecycles` holds `--phase` and `--lifecycle-overrides`."""
+
     lifecycles: Lifecycles = field(default_factory=Lifecycles)
     allow_data_loss: Collection[str] = ()
     """Keys of resources that hold data and may be replaced or deleted."""

@@ -25,6 +25,8 @@ UNKNOWN = "(known after apply)"
 
 
 class Action(enum.StrEnum):
+    """What a change does to its resource."""
+
     CREATE = "create"
     UPDATE = "update"
     REPLACE = "replace"
@@ -33,6 +35,8 @@ class Action(enum.StrEnum):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Change:
+    """One resource that a plan creates, updates, replaces or deletes."""
+
     action: Action
     kind: type[Task]
     key: str
@@ -122,6 +126,8 @@ class PlanBasis:
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
+    """The changes that would make the cloud match the spec, with their warnings and guards."""
+
     owner: Owner
     changes: tuple[Change, ...]
     """In the order of their phases and keys."""

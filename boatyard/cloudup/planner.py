@@ -25,7 +25,7 @@ MOST_PROBLEMS_SHOWN = 12
 
 
 class PlanError(BoatyardError):
-    """No plan can be made that is both safe and true to the spec."""
+    """No plan can be made, or an apply met a guard. `problems` says why. Nothing was written."""
 
     def __init__(self, problems: Sequence[str]) -> None:
         self.problems = list(dict.fromkeys(problems))

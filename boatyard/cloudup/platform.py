@@ -22,6 +22,8 @@ ReadFile = Callable[[str], bytes | None]
 
 @dataclass(frozen=True, kw_only=True)
 class Platform:
+    """One kind of cluster: its kinds, builders, checks and cloud client."""
+
     name: str
     """The `cloud` of its specs."""
     all_kinds: Sequence[type[Task]]

@@ -92,6 +92,8 @@ class TaskPrint(BaseModel):
 
 
 class SavedPlan(BaseModel):
+    """The file of `--save-plan`, which `Cluster.check` and `Cluster.apply` take."""
+
     plan: Json
     flags: Flags
     source: SpecSource

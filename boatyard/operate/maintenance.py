@@ -27,6 +27,8 @@ from boatyard.state.roll_journal import Journal
 
 @dataclass(frozen=True)
 class Maintenance:
+    """`upgrade cluster`, `reconcile cluster`, `delete instance` and `toolbox dump`."""
+
     _loaded: LoadedSpec
     _running: Callable[[Options], RunningCluster]
     _update: Callable[[Options, Progress], Result]

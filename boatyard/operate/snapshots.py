@@ -35,6 +35,8 @@ NO_ANSWER = (
 
 @dataclass(frozen=True)
 class EtcdSnapshot:
+    """One snapshot, as `get snapshots` lists it."""
+
     name: str
     """The time at which it was taken, such as `20260115T093000Z`."""
     parts: dict[str, str]
@@ -52,6 +54,8 @@ class EtcdSnapshot:
 
 @dataclass(frozen=True)
 class Restore:
+    """What `restore snapshot` did, or would do."""
+
     name: str
     parts: dict[str, str]
     members: Sequence[str]

@@ -23,6 +23,8 @@ EDITED = "(the edited spec)"
 
 @dataclass(frozen=True)
 class SpecChange:
+    """What a call of `SpecStore` wrote, or would write."""
+
     text: str
     """The documents that the call wrote, or would write, as YAML."""
     done: Sequence[str] = ()
@@ -40,6 +42,7 @@ class SpecStore:
         *,
         allow_unsupported: bool = False,
     ) -> None:
+        """Open the state store `state`, by default the one that the environment names."""
         self._store = store_at(state)
         self._allow_unsupported = allow_unsupported
 

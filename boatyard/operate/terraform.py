@@ -29,6 +29,8 @@ KEYS_ARE_MISSING = (
 
 @dataclass(frozen=True)
 class WrittenTerraform:
+    """The result of `Cluster.write_terraform`."""
+
     paths: list[Path]
     """The `.tf` files. What they read is in `data/` beside them."""
     warnings: list[str]

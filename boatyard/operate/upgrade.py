@@ -35,6 +35,8 @@ _STOCK_IMAGE = re.compile(
 
 @dataclass(frozen=True)
 class Upgrade:
+    """The edits to the spec that `upgrade cluster` makes, or would make."""
+
     cluster: str
     edits: list[SpecEdit] = field(default_factory=list)
     """Each has a `document`, a `path`, and the values `before` and `after`."""

@@ -57,6 +57,8 @@ class Health:
 
 @dataclass(frozen=True)
 class Validation:
+    """The result of `validate cluster`."""
+
     cluster: str
     groups: list[dict[str, Any]]
     """For each group its `name` and `role`, and the numbers `size`, `instances` and `ready`."""

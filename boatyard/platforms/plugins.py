@@ -22,8 +22,11 @@ class Plugin:
     """The name of the platform to add to, such as `aws`, or a new platform."""
     kinds: Sequence[type[Task]] = ()
     builders: Sequence[Builder] = ()
+    """Functions that add tasks to the graph."""
     offline_checks: Sequence[OfflineCheck] = ()
+    """Functions of the spec and the graph, which also run before Terraform is written."""
     plan_checks: Sequence[type[PlanCheck]] = ()
+    """Checks that read the cloud during discovery, and then judge the plan."""
     codes: Sequence[str] = ()
     """The codes of its checks' warnings, which `--fail-on` then takes."""
 

@@ -28,6 +28,8 @@ class Problem:
 
 
 class SpecError(BoatyardError):
+    """The spec is not valid. `problems` has each error with its position."""
+
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = sorted(set(problems))
         super().__init__("\n".join(map(str, self.problems)))

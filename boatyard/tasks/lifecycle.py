@@ -6,12 +6,16 @@ from dataclasses import dataclass, field
 
 
 class Phase(enum.StrEnum):
+    """The values of `--phase`."""
+
     NETWORK = "network"
     SECURITY = "security"
     CLUSTER = "cluster"
 
 
 class Lifecycle(enum.StrEnum):
+    """Whether a run writes a task's resource, only checks it, or ignores it."""
+
     SYNC = "Sync"
     IGNORE = "Ignore"
     WARN_IF_INSUFFICIENT_ACCESS = "WarnIfInsufficientAccess"

@@ -24,7 +24,7 @@ from boatyard import (
 from tests.support import manual
 from tests.support.specs import EXAMPLES, edited
 
-PAGE = manual.ROOT / "docs/python-api.md"
+PAGE = manual.ROOT / "docs/reference/python-api.md"
 POOL = "ContainerNodePool/orchard,batch"
 
 # Written against the release, whose functions these are.
@@ -68,6 +68,15 @@ def test_the_pages_first_script_builds_and_deletes_a_cluster(aws, boatyard, tmp_
     assert 'resource "aws_vpc"' in names["files"]["kubernetes.tf"]
     assert aws.snapshot() == before
     assert "no clusters" in boatyard("get", "clusters").err
+
+
+def test_the_pages_other_scripts_run(boatyard):
+    names = {}
+    for code in manual.blocks(PAGE, "python")[1:]:
+        exec(code, names)
+    assert "maxSize: 5" in names["specs"].text("new.example.com", "nodes-us-east-1a")
+    graph = Cluster.from_store("new.example.com").compile(names["options"])
+    assert graph.nodes["IAMRole/nodes.new.example.com"]["lifecycle"] is Lifecycle.IGNORE
 
 
 def test_a_plan_is_applied_only_while_it_holds(google, load, capsys, tmp_path):
@@ -186,7 +195,7 @@ def test_a_script_for_the_released_functions_still_runs(aws):
 
 
 def test_the_page_lists_all_of_the_api():
-    named = set(re.findall(r"`(?:Cluster\.)?(\w+)", PAGE.read_text()))
+    named = set(re.findall(r"^(?:### |- `(?:Cluster\.)?)(\w+)", PAGE.read_text(), re.M))
     methods = {name for name in vars(Cluster) if not name.startswith("_")}
     assert {*package.__all__, *methods} - named == set()
     assert all(hasattr(package, name) for name in package.__all__)

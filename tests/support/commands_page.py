@@ -7,10 +7,10 @@ import textwrap
 import click
 
 from boatyard.cli.main import boatyard
+from tests.support.generated_page import one_line, with_generated_part
 from tests.support.manual import ROOT
 
 PAGE = ROOT / "docs/reference/commands.md"
-MARK = "<!-- `make golden` writes the rest of this page from the commands' help. -->\n"
 COMMON = ("--name", "--state", "--filename", "--allow-unsupported")
 
 
@@ -29,7 +29,6 @@ def commands(context=None):
 
 
 def page():
-    written = PAGE.read_text().partition(MARK)[0]
     contexts = list(commands())
     update = next(one for one in contexts if _name(one) == "update cluster")
     common = {row: flag for flag, row in _option_rows(update) if flag in COMMON}
@@ -45,7 +44,7 @@ def page():
         _options_table(common),
         *(part for one in contexts for part in _section(one, common)),
     ]
-    return f"{written}{MARK}\n" + "\n\n".join(parts) + "\n"
+    return with_generated_part(PAGE, "the commands' help", parts)
 
 
 def _section(context, common):
@@ -93,4 +92,4 @@ def _options_table(rows):
 
 
 def _cell(text):
-    return " ".join(text.split()).replace("|", r"\|")
+    return one_line(text).replace("|", r"\|")

@@ -1,18 +1,16 @@
 """docs/reference/commands.md says what the program does."""
 
-import os
 import re
 
 from boatyard.cli.main import VERBS
 from tests.support import commands_page
 from tests.support.commands_page import PAGE
+from tests.support.generated_page import assert_current
 from tests.support.manual import ROOT
 
 
 def test_the_page_is_current():
-    if os.environ.get("UPDATE_GOLDEN"):
-        PAGE.write_text(commands_page.page())
-    assert PAGE.read_text() == commands_page.page(), "run `make golden`"
+    assert_current(PAGE, commands_page.page())
 
 
 def test_every_verb_has_a_section():

@@ -9,6 +9,8 @@ from boatyard.node.downloads import Download
 
 @dataclass(frozen=True)
 class Asset:
+    """A file, chart, image or package that the machines download."""
+
     kind: Literal["file", "chart", "image", "package"]
     source: str
     location: str
@@ -21,6 +23,8 @@ class Asset:
 
 @dataclass(frozen=True)
 class AssetList:
+    """The result of `get assets`."""
+
     cluster: str
     assets: Sequence[Asset]
     missing: Sequence[str]

@@ -56,7 +56,10 @@ class KeyOptions:
 
 @dataclass(frozen=True)
 class Keypairs:
-    """A step returns the keypairs that it changed. A `keyset` may be `all`, or kops' name."""
+    """The `keypair` commands. A `keyset` may be `all`, or kops' name for one.
+
+    `create`, `promote`, `distrust` and `trust` return the keypairs that they changed.
+    """
 
     _loaded: LoadedSpec
     _plan: Callable[[Options], Plan]

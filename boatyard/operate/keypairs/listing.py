@@ -27,6 +27,8 @@ WARN_BEFORE = datetime.timedelta(days=365)
 
 @dataclass(frozen=True)
 class KeypairInfo:
+    """One keypair, as `get keypairs` lists it."""
+
     keyset: str
     id: str
     primary: bool

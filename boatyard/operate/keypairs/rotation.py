@@ -19,6 +19,8 @@ EXPORT_AFTER = {
 
 @dataclass(frozen=True)
 class Rotation:
+    """The progress of `rotate keypairs`."""
+
     cluster: str
     keysets: list[str]
     done: list[str]

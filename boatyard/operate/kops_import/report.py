@@ -19,6 +19,8 @@ class Remark:
 
 @dataclass(frozen=True)
 class KopsImport:
+    """The report of `import cluster`, with the spec that it would store."""
+
     name: str
     source: str
     """The URL of kops' state store."""

@@ -23,6 +23,8 @@ from boatyard.tasks.fleet import Machine
 
 @dataclass(frozen=True)
 class InstanceDeletion:
+    """The instance that `delete instance` ends, or would end."""
+
     id: str
     group: str
     node: str | None

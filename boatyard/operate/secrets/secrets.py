@@ -52,6 +52,8 @@ class Secret:
 
 @dataclass(frozen=True)
 class SecretChange:
+    """What `create secret` or `delete secret` did, or would do."""
+
     name: str
     action: str
     """`create`, `replace`, `delete` or `none`."""

@@ -31,6 +31,8 @@ spec:
 
 @dataclass(frozen=True)
 class SshKey:
+    """An SSH public key in the stored spec."""
+
     name: str
     public_key: str
 
@@ -42,7 +44,10 @@ class SshKey:
 
 
 class SshKeys:
-    """Changes only the stored spec. Load the cluster again to plan with the change."""
+    """The `sshpublickey` commands, for a cluster that was loaded with `from_store`.
+
+    They change only the stored spec. Load the cluster again to plan with the change.
+    """
 
     def __init__(self, loaded: LoadedSpec) -> None:
         if not (loaded.store and loaded.stored):
