@@ -1,4 +1,20 @@
-"""Fixtures for every test. No test sees the credentials of the person who runs it."""
+"""Fixtures for every test. No test sees the credentials of the person who runs it.
+
+`aws` and `google` give new local clouds. tests/support/aws.py and tests/support/google.py have
+their methods, which make plain clients, list the calls that arrived, take snapshots and inject
+faults. `boatyard` runs a command in the test's process: see tests/support/command.py. `kube` is a
+real API server, and makes a test `slow`. `site` is a web server and proxy.
+
+`tests.support.programs.program` finds an outside program, and `tests.support.proxy.proxied` puts
+faults between boatyard and a cloud.
+
+Tests can set these variables for the boot program:
+
+BOATYARD_CONSOLE       The file that stands for the serial console.
+BOATYARD_METADATA_URL  The metadata server.
+BOATYARD_NODE_SECONDS  How long a worker waits for its Node.
+BOATYARD_WAIT_SECONDS  Replaces the limit of every wait.
+"""
 
 import gc
 import os
@@ -132,6 +148,7 @@ def kube(tmp_path_factory):
 
 @pytest.fixture
 def site(tmp_path):
+    """A web server and proxy on loopback, which answers for any URL in `site.files`."""
     from tests.support.site import running_site
 
     with running_site(tmp_path / "site") as running:

@@ -1,4 +1,9 @@
-"""The calls that kinds declare, and the check that they make no others."""
+"""The calls that kinds declare, and the check that they make no others.
+
+A kind also has what its base classes declare. A listing that several kinds share is sent by
+whichever asks first, so each of them declares it. Google's kinds declare method ids. The check is
+on when BOATYARD_CHECK_CALLS is set, as it is in the tests.
+"""
 
 import contextlib
 import os

@@ -1,6 +1,9 @@
 """Keeps a kind working that uses the flags and hooks that `Task` had in release 0.1.
 
 No kind in boatyard uses them. What cannot be kept working fails when the class is defined.
+
+That is `written_first` on what is not a file, and a flag set to `False` against its base. A kind
+also cannot call a removed hook through `super()`.
 """
 
 from collections.abc import Callable, Iterable, Iterator

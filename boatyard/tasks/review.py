@@ -1,6 +1,9 @@
 """What a kind can say about a change to one of its resources, from its `review` hook.
 
 Each concern is a text. Its class tells the engine what to do with it.
+
+`OpenPort` and `PublicAddress` become the risk `opens-port`, and `Grant` becomes `widens-policy`.
+`PublicAddress` and `Grant` are no risk in a new cluster.
 """
 
 

@@ -1,4 +1,4 @@
-"""The example in docs/adding-a-kind.md, added to a copy of the package as the page says.
+"""The example in docs/internals/adding-a-kind.md, added to a copy of the package as it says.
 
 The code that runs is the page's in release 0.1, which must work unedited. Today's page differs from
 it only in where one function is imported from.
@@ -16,7 +16,7 @@ from tests.support import manual
 from tests.support.manual import ROOT
 from tests.support.terraform import Terraform
 
-PAGE = ROOT / "docs/adding-a-kind.md"
+PAGE = ROOT / "docs/internals/adding-a-kind.md"
 RELEASED = ROOT / "tests/fixtures/released/adding-a-kind-0.1.md"
 KEY = "VPCEndpoint/s3.dev.example.com"
 PRIVATE_SUBNET = "    - {name: private, zone: us-east-1a, type: Private, cidr: 10.10.16.0/20}\n"

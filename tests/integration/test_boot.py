@@ -1,4 +1,15 @@
-"""From `update cluster` to a running cluster, by the real boot program."""
+"""From `update cluster` to a running cluster, by the real boot program.
+
+The stub, kubeadm, etcd, the API server, the controller manager, the scheduler and kubectl are real
+too. These parts are not:
+
+- The test writes cloud-init's files and runs the units' commands. A volume is a folder. The stable
+  address is a second one on the same interface, with no policy routing.
+- The static pods' commands run as processes, so probes and mounts are not tried. No Node registers.
+  `kubeadm join` skips preflight, and a stand-in answers the kubelet's health check.
+- The add-ons are one ConfigMap, since the charts are on the internet.
+- etcd is 3.4, without two newer flags, and the API server has no watch cache.
+"""
 
 import gzip
 import json

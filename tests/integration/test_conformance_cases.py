@@ -1,4 +1,9 @@
-"""kops' own test specs, which are kept outside this repository, as `NAME/cluster.yaml`."""
+"""kops' own test specs, which are kept outside this repository, as `NAME/cluster.yaml`.
+
+They are read from $BOATYARD_CASES, by default ../shared/conformance/cases, and the tests are
+skipped without them. `make cases` takes each through an apply, an empty plan and a deletion, and
+`make test-slow` takes three. Terraform validates every output, and OpenTofu three.
+"""
 
 import json
 import os

@@ -2,6 +2,9 @@
 
 The provider's loading and waiting take most of the time, so the clusters of a test are modules of
 one root. Each is built from a scenario under a name of its own.
+
+`make equivalence` runs every AWS scenario, or those named in SCENARIOS. `make test-slow` runs one
+in each direction.
 """
 
 import os

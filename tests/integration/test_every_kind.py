@@ -1,4 +1,8 @@
-"""Takes each scenario through its whole life once, then judges every scenario and every kind."""
+"""Takes each scenario through its whole life once, then judges every scenario and every kind.
+
+`make test` takes every Google scenario and `aws-private`. The other AWS scenarios, and the check of
+each AWS kind, are slow.
+"""
 
 import functools
 from dataclasses import dataclass

@@ -1,6 +1,9 @@
 """Each folder in golden/ holds a spec, perhaps `arguments`, and what they must give.
 
 `make golden` writes `terraform/` and `preview.txt` anew.
+
+`arguments` has more arguments for `update cluster`. The preview is against a sandbox that holds
+only what the spec shares.
 """
 
 import os

@@ -1,6 +1,8 @@
 """`graph -o html` in headless Chromium, with real clicks and keys.
 
 With SCREENSHOTS set to a folder, the tests leave pictures of the page there.
+
+They use the `chromium` and `chromedriver` on PATH, or else those from `make tools`.
 """
 
 import json

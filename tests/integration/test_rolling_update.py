@@ -1,4 +1,8 @@
-"""Rolling updates against the local clouds and a real API server."""
+"""Rolling updates against the local clouds and a real API server.
+
+A thread stands in for the kubelets, and the test writes the disruption budget's status. The API
+stays up while the control plane is replaced.
+"""
 
 import json
 import os

@@ -26,6 +26,7 @@ class Aws:
         self._clients = {}
 
     def client(self, service, region="us-east-1"):
+        """A plain boto3 client that does not retry."""
         if (service, region) not in self._clients:
             self._clients[service, region] = self._session.client(
                 service,
@@ -46,6 +47,7 @@ class Aws:
         self._ask("DELETE", "/sandbox/calls")
 
     def snapshot(self, region="us-east-1"):
+        """The resources, without buckets, terminated instances and deleted NAT gateways."""
         return snapshot(lambda service: self.client(service, region))
 
     def reset(self):

@@ -137,6 +137,7 @@ class Google:
         self.control("reset")
 
     def control(self, path, body=None):
+        """Call one of the emulator's controls, such as `compute/hold` with {"on": True}."""
         url = f"{self.url}/sandbox/{path.removeprefix('/sandbox/')}"
         try:
             with build_opener(ProxyHandler({})).open(url, json.dumps(body or {}).encode()) as reply:

@@ -1,4 +1,12 @@
-"""Reads the manual's pages, and runs the shell sessions that they show."""
+"""Reads the manual's pages, and runs the shell sessions that they show.
+
+A page's commands run in one shell under `sandbox run`. In a `console` block, the `$` lines are run
+and must print the other lines. They must exit with 0, or with 1 if they show an `Error:`.
+
+...                        Any lines or, within a line, any text.
+<!-- before: COMMAND -->   A command that is run and not shown.
+<!-- not run: REASON -->   Must stand before each other block of such a page.
+"""
 
 import os
 import re

@@ -1,4 +1,11 @@
-"""Makes in the sandbox whatever a spec names, and gives the spec back with the real ids in it."""
+"""Makes in the sandbox whatever a spec names, and gives the spec back with the real ids in it.
+
+The spec then differs from the original in these ways:
+
+- Its image is the sandbox's build of the same release.
+- If it names something inside a VPC, such as a security group, that VPC becomes its `networkID`.
+- A `dnsZone` that cannot hold the cluster's records becomes the cluster's name.
+"""
 
 import json
 import re

@@ -9,7 +9,7 @@ TOOLS = Path(os.environ.get("BOATYARD_TOOLS") or Path(__file__).parents[2] / ".t
 
 
 def program(name):
-    """Return the program's path, or skip the test."""
+    """Return the program's path in $BOATYARD_TOOLS/bin or .tools/bin, or skip the test."""
     path = TOOLS / "bin" / name
     if not path.exists():
         pytest.skip(f"{name} is not in {path.parent}. Run `make tools` to install it.")

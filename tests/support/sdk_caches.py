@@ -2,6 +2,7 @@
 
 A real command prepares each service once anyway, but a test process runs thousands of commands.
 Commands that have the same credentials, region and environment also share their AWS clients.
+RSA keys come from a small pool, so two tests can meet the same key.
 """
 
 import functools

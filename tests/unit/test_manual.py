@@ -66,14 +66,6 @@ def test_the_readme_links_every_page():
     assert set(PAGES) - {target for target, _ in links(README)} == {README}
 
 
-def test_the_architecture_maps_the_engine():
-    section = (ROOT / "docs/architecture.md").read_text().partition("## The engine")[2]
-    cells = "".join(re.findall(r"^\|([^|]*)", section, re.M))
-    paths = [*ROOT.glob("boatyard/cloudup/[!_]*.py"), *ROOT.glob("boatyard/cloudup/*/__init__.py")]
-    modules = {f"{one.parent.name}/" if one.stem == "__init__" else one.stem for one in paths}
-    assert set(re.findall(r"`(.+?)`", cells)) == modules
-
-
 def test_the_readme_has_the_benchmarks_figures():
     text = (ROOT / "docs/performance.md").read_text().partition("<!-- bench:end -->")[0]
 

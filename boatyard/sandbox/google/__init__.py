@@ -1,4 +1,10 @@
-"""A local Google Cloud, driven by the discovery documents that ship with the client."""
+"""A local Google Cloud, driven by the discovery documents that ship with the client.
+
+One server answers for Compute Engine, GKE, Cloud DNS, IAM, Resource Manager and Cloud Storage. It
+refuses an unknown method, parameter, field or enum value, answers 501 to a real method that it
+lacks, and ignores the `fields` parameter. A control is `POST /sandbox/NAME` with a JSON body and no
+`Authorization` header.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,12 @@
-"""Runs each instance of the sandbox's clouds as a QEMU guest, on a network with no route out."""
+"""Runs each instance of the sandbox's clouds as a QEMU guest, on a network with no route out.
+
+- The image has the packages that a node needs, and trusts the sandbox's certificate authority.
+- Volumes and AWS' second interface are plugged in when the cloud attaches them. Volumes are NVMe
+  disks on AWS and SCSI disks on GCE, and outlive their instance.
+- The clouds' APIs answer under their real host names, over HTTPS.
+- DNS has the zones' A records. An AWS load balancer's name has its targets' addresses, and a GCE
+  load balancer's address passes port 443 to one instance behind it.
+"""
 
 import os
 import shutil

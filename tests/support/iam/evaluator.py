@@ -1,6 +1,10 @@
 """Asks iam-simulate, in one node process, and reads the copy of AWS' reference that it comes with.
 
 It is under the AGPL, so it is a program that tests run, and never a dependency.
+
+It cannot judge the tagging of a target group or a listener. A node's use of a bucket's KMS key is
+judged under the key's default policy, with the encryption context under another name, since the
+evaluator drops it. The operator's use of that key is not judged.
 """
 
 import atexit

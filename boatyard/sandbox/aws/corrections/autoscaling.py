@@ -1,4 +1,9 @@
-"""Corrects moto's auto-scaling groups, the instances that they launch, and their hooks."""
+"""Corrects moto's auto-scaling groups, the instances that they launch, and their hooks.
+
+Names are unique. Groups keep `MaxInstanceLifetime` and their other settings. Instances get the
+template's security groups and profile, and spread over the subnets. Deleting a group that has
+instances needs `ForceDelete`. Hooks invent no ARNs.
+"""
 
 import uuid
 from collections import Counter

@@ -1,4 +1,8 @@
-"""An instance's console holds what `set_console` gave it. Only Nitro takes `Latest`."""
+"""An instance's console holds what `set_console` gave it. Only Nitro takes `Latest`.
+
+A console starts empty, and keeps its last 64 KB. `PUT /sandbox/console/INSTANCE_ID`, with the raw
+bytes and no `Authorization` header, sets its whole text.
+"""
 
 from typing import Any
 

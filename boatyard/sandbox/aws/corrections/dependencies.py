@@ -1,4 +1,9 @@
-"""EC2 refuses to delete what is in use, and a deletion takes with it only what AWS's would."""
+"""EC2 refuses to delete what is in use, and a deletion takes with it only what AWS's would.
+
+That covers VPCs, subnets, security groups, DHCP options, addresses and interfaces. An address that
+a NAT gateway or a balancer holds gets `AuthFailure`. An internet gateway cannot be detached while
+its VPC has public addresses. DHCP options outlive their VPC.
+"""
 
 from typing import Any
 

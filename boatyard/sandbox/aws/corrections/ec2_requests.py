@@ -1,4 +1,8 @@
-"""Makes moto's EC2 mask CIDRs, honour client tokens and page its answers."""
+"""Makes moto's EC2 mask CIDRs, honour client tokens and page its answers.
+
+CIDRs lose their host bits. A repeated `ClientToken` gets the first answer. Listings honour
+`MaxResults` and `NextToken`.
+"""
 
 import copy
 import ipaddress

@@ -1,6 +1,8 @@
 """A group is refused an instance type that is unknown, not in its zones, or unfit for its image.
 
 It is also refused spot instances that stop or hibernate.
+
+A mixed group is not refused a type that one of its zones lacks.
 """
 
 from typing import Any

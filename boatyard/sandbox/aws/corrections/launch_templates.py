@@ -1,4 +1,7 @@
-"""A launch template's data comes back as it was given."""
+"""A launch template's data comes back as it was given.
+
+A new version inherits from its `SourceVersion`.
+"""
 
 import copy
 from typing import Any

@@ -1,4 +1,8 @@
-"""Gives moto the page sizes, order and batch limits that show in a large account."""
+"""Gives moto the page sizes, order and batch limits that show in a large account.
+
+Roles and instance profiles come in order of name, at most 100 to a page. The tags of at most 20
+balancers or target groups can be read at once.
+"""
 
 from typing import Any
 

@@ -1,4 +1,8 @@
-"""Load balancers have unique names, and hold interfaces in their subnets and security groups."""
+"""Load balancers have unique names, and hold interfaces in their subnets and security groups.
+
+Listener ports are unique too, and a balancer holds its addresses. Deletion protection is enforced.
+A target group's name may hold two hyphens together.
+"""
 
 import re
 from typing import Any

@@ -1,4 +1,8 @@
-"""Corrects moto's subnets, routes and NAT gateways."""
+"""Corrects moto's subnets, routes and NAT gateways.
+
+Subnets keep their DNS and IPv6 settings. A deleted NAT gateway frees its address and leaves its
+routes as black holes. Duplicate IPv6 routes are refused.
+"""
 
 from typing import Any
 

@@ -1,4 +1,8 @@
-"""Corrects how moto compares, describes, adds and revokes security group rules."""
+"""Corrects how moto compares, describes, adds and revokes security group rules.
+
+A rule keeps its description, which is not part of its identity. A request adds all its rules or
+none.
+"""
 
 from typing import Any
 

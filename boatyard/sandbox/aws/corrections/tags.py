@@ -1,4 +1,9 @@
-"""Restores the tags that moto loses, and corrects the filters and listings that miss them."""
+"""Restores the tags that moto loses, and corrects the filters and listings that miss them.
+
+A filter matches any of its values. NAT and egress-only gateways are filtered by tag. DHCP options
+and launch templates keep their tags. The tagging API also lists addresses, key pairs, templates,
+DHCP options and event rules.
+"""
 
 import re
 from collections.abc import Iterator

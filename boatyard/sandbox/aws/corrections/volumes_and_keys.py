@@ -1,4 +1,7 @@
-"""Corrects moto's EBS volumes and key pairs."""
+"""Corrects moto's EBS volumes and key pairs.
+
+gp3 throughput defaults to 125. Volumes cannot shrink. Key pairs can be deleted by id.
+"""
 
 from typing import Any
 

@@ -1,4 +1,10 @@
-"""Why a manager cannot make an instance. Google takes the manager, and reports this later."""
+"""Why a manager cannot make an instance. Google takes the manager, and reports this later.
+
+The manager lists such an instance as `CREATING`, with `lastAttempt.errors`. The causes are GPUs
+with `MIGRATE`, a GPU type that the zone lacks, a boot disk smaller than its image, and a shortage.
+The codes of the first three are guesses. The control `compute/shortage` starts a shortage with
+{"zone": Z, "error": {"code": C, "message": M}}, and ends it without `error`.
+"""
 
 from boatyard.sandbox.google.compute import paths
 from boatyard.sandbox.google.compute.disks import find_image

@@ -1,4 +1,8 @@
-"""A part of Google's machine and GPU types. Which zones lack one is made up."""
+"""A part of Google's machine and GPU types. Which zones lack one is made up.
+
+Arm types are missing from the zones that end in `-c`, and only those that end in `-a` have the
+V100. Custom machine types exist.
+"""
 
 import re
 

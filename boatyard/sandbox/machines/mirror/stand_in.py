@@ -1,4 +1,9 @@
-"""Runs in a pod, in place of a cloud controller or of flannel. It needs only Python itself."""
+"""Runs in a pod, in place of a cloud controller or of flannel. It needs only Python itself.
+
+As a cloud controller, it removes each new Node's `uninitialized` taint, and is placed by boatyard's
+own values and manifest. As flannel, it configures the `ptp` plugin and tunnels to the other nodes'
+pods.
+"""
 
 import json
 import os
