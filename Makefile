@@ -63,7 +63,8 @@ lint: $(INSTALLED)
 golden: $(INSTALLED)
 	UPDATE_GOLDEN=1 $(BIN)/pytest tests/integration/test_golden.py tests/unit/test_compatibility.py \
 		tests/unit/test_controller.py tests/integration/test_golden_review.py \
-		tests/integration/test_golden_explain.py tests/unit/test_commands_page.py
+		tests/integration/test_golden_explain.py tests/unit/test_commands_page.py \
+		tests/unit/test_codes.py
 
 tools:
 	PYTHON=$(PYTHON) .ci/tools

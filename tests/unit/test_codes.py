@@ -1,6 +1,7 @@
 """The table of codes is complete, and the manual has all of it."""
 
 import copy
+import os
 import re
 import typing
 from pathlib import Path
@@ -9,6 +10,7 @@ from boatyard.cli.render.preview import RISKS
 from boatyard.cloudup.plan import Risk
 from boatyard.cloudup.review.codes import CHECK_CODES, RISK_CODES, WARNING_CODES, code_of
 from boatyard.errors import CodedWarning
+from tests.support import warnings_page
 
 ROOT = Path(__file__).parents[2]
 CODE = re.compile(r'(?:CodedWarning\(|Finding\([^"]*?,)\s*"([a-z-]+)"')
@@ -26,13 +28,10 @@ def test_every_code_in_the_source_is_in_the_table():
     assert set(typing.get_args(Risk.__annotations__["risk"])) == set(RISK_CODES) == set(RISKS)
 
 
-def test_the_manual_lists_every_code():
-    page = (ROOT / "docs/review.md").read_text("utf-8")
-    rows = [f"| `{code}` | {meaning} |" for code, meaning in WARNING_CODES.items()]
-    rows += [f"| `{code}` |" for code in RISK_CODES]
-    assert [row for row in rows if row not in page] == [], "Add these to docs/review.md."
-    checks = (ROOT / "docs/checks.md").read_text("utf-8")
-    assert [code for code in CHECK_CODES if f"`{code}`" not in checks] == []
+def test_the_page_is_current():
+    if os.environ.get("UPDATE_GOLDEN"):
+        warnings_page.PAGE.write_text(warnings_page.page(), "utf-8")
+    assert warnings_page.PAGE.read_text("utf-8") == warnings_page.page(), "run `make golden`"
 
 
 def test_a_copy_keeps_its_code_and_a_plain_text_has_the_general_one():

@@ -1,4 +1,7 @@
-"""The stable codes of a plan's risks and warnings. Scripts depend on them, so never rename one."""
+"""The stable codes of a plan's risks and warnings. Scripts depend on them, so never rename one.
+
+`make golden` writes docs/reference/warnings.md from these tables.
+"""
 
 from difflib import get_close_matches
 
@@ -8,7 +11,7 @@ RISK_CODES = {
     "widens-policy": "The plan gives someone more access.",
 }
 
-# Every `CodedWarning` needs a row here and the same row in docs/review.md.
+# Every `CodedWarning` needs a row here.
 WARNING_CODES = {
     "access-denied": "A call was denied, so a resource is left as it is or was not checked.",
     "change-not-checked": "A read was denied, so a change that breaks the cluster may pass.",
@@ -32,31 +35,38 @@ WARNING_CODES = {
     "wide-role": "The control plane has a role that is wider than it needs.",
 }
 
-# The checks' codes, which docs/checks.md explains.
-CHECK_CODES = (
-    "balancer-cannot-move",
-    "check-skipped",
-    "ingress-blocks-internal-balancers",
-    "known-bad-versions",
-    "machine-type-not-in-zone",
-    "missing-file",
-    "quota-exceeded",
-    "refused-tag",
-    "repeated-policy-key",
-    "small-boot-disk",
-    "small-control-plane",
-    "spot-cannot-stop",
-    "subnet-range-taken",
-    "taint-not-tagged",
-    "unbootable-image",
-    "unknown-machine-type",
-    "unknown-region",
-    "unknown-version",
-    "unknown-zone",
-    "unusable-accelerator",
-    "upgrade-required",
-    "wrong-architecture",
-)
+# Every `Finding` needs a row here.
+CHECK_CODES = {
+    "balancer-cannot-move": "A load balancer's subnets cannot be changed this way in one run.",
+    "check-skipped": "A check's look-up was denied, failed or timed out, so the plan goes on.",
+    "ingress-blocks-internal-balancers": (
+        "On GCE, an Ingress and an internal LoadBalancer Service exclude each other."
+    ),
+    "known-bad-versions": "The image's Ubuntu release breaks exec probes or the spec's Cilium.",
+    "machine-type-not-in-zone": "One of a group's zones does not offer its machine type.",
+    "missing-file": "A field such as `auditPolicyFile` names a file that no file asset provides.",
+    "quota-exceeded": "The plan would exceed a quota of the account or project.",
+    "refused-tag": "AWS refuses a character in a label, or two keys that differ only in case.",
+    "repeated-policy-key": "A JSON object in `additionalPolicies` or `inlinePolicy` repeats a key.",
+    "small-boot-disk": "On Google Cloud, a boot disk is smaller than its image or GKE needs.",
+    "small-control-plane": "A control-plane machine has under 1700 MiB of memory, or one vCPU.",
+    "spot-cannot-stop": (
+        "`instanceInterruptionBehavior` is `stop` or `hibernate`, which an Auto Scaling group's "
+        "spot instances cannot do."
+    ),
+    "subnet-range-taken": "A subnet's range overlaps another subnet of the shared network.",
+    "taint-not-tagged": "On AWS, two taints have one key, so the autoscaler is told of only one.",
+    "unbootable-image": "A node cannot boot from the image, such as Ubuntu 20.04 or Amazon Linux.",
+    "unknown-machine-type": "The region has no such machine type.",
+    "unknown-region": "The Google Cloud project has no such region.",
+    "unknown-version": "The GKE version is newer than any that the release channel offers.",
+    "unknown-zone": "The account or project has no such zone.",
+    "unusable-accelerator": (
+        "On GCE, a GPU type is listed twice, or the group's machine type or zone does not offer it."
+    ),
+    "upgrade-required": "A GKE pool in a release channel turns off `autoUpgrade` or `autoRepair`.",
+    "wrong-architecture": "The machine type and the image have different CPU architectures.",
+}
 
 CONDITIONS = (*RISK_CODES, *WARNING_CODES, *CHECK_CODES, "warning", "delete", "replace")
 """What `--fail-on` takes, beside the codes of plug-ins."""
