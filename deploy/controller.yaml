@@ -1,5 +1,5 @@
 # Apply crds.yaml first. Set the image, the state store and the cloud credentials:
-# see docs/controller.md.
+# see docs/guides/watch-for-drift.md.
 apiVersion: v1
 kind: Namespace
 metadata:

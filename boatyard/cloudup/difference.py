@@ -1,4 +1,9 @@
-"""The plan between two specs: the ordinary planner, shown a cloud that is just as the old says."""
+"""The plan between two specs: the ordinary planner, shown a cloud that is just as the old says.
+
+That cloud has every group at its least size, and no size or version that the real one has raised.
+A new name for the same image or zone is a change, and so is setting a field that the old spec left
+to the cloud. A replacement that running instances would stop is a guard, not an error.
+"""
 
 import dataclasses
 from collections.abc import Iterator, Sequence

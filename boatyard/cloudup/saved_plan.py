@@ -1,6 +1,10 @@
 """A reviewed plan in a file, and what has changed since it was made.
 
 Nothing is ever applied from the file. It only says whether a new plan is the same one.
+
+The file is JSON with mode 0600: the members of `SavedPlan`, `format`, and a SHA-256 `checksum` that
+finds damage. Of the spec it holds digests and the values that the preview shows, so a change of
+comments or layout does not make it stale.
 """
 
 import dataclasses

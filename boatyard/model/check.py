@@ -1,4 +1,9 @@
-"""The types of a platform's checks: one needs no cloud, and the other checks a plan."""
+"""The types of a platform's checks: one needs no cloud, and the other checks a plan.
+
+To add a check, list it in its platform's module in `model/checks/`, and give its code a row in
+`cloudup/review/codes.py`. An offline check is a function of the spec and its graph. A `PlanCheck`
+declares its calls in `reads`, and their number must not grow with the number of groups.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar, Protocol

@@ -1,4 +1,8 @@
-"""Following spec files or the state store. Both are polled by content, so no save is missed."""
+"""Following spec files or the state store. Both are polled by content, so no save is missed.
+
+A cluster that is in no file any more keeps its last good spec. One that leaves the state store is
+no longer watched.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence

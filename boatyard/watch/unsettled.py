@@ -1,4 +1,9 @@
-"""Noticing fields that are updated in pass after pass."""
+"""Noticing fields that are updated in pass after pass.
+
+Such a field is held until the spec wants another value or a pass finds the two values equal. The
+resource's other fields are still updated. Secrets are never held, and neither are resources that
+are created or replaced again and again.
+"""
 
 from boatyard.cloudup.hold import Hold, hold_of
 from boatyard.cloudup.plan import Action, Plan

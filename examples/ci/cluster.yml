@@ -1,4 +1,5 @@
-# For .github/workflows/cluster.yml. docs/review.md says what to set up first.
+# For .github/workflows/cluster.yml. docs/guides/review-a-change.md says what to set up first.
+# For Google Cloud, change the store and the steps that fetch credentials.
 name: cluster
 
 on:

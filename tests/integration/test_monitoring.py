@@ -1,12 +1,14 @@
 """Logs, metrics, the health check, and fields that never settle."""
 
 import json
+import re
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 import click
 import pytest
 from click.testing import CliRunner
+from prometheus_client import generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
 from boatyard.cli.monitoring import monitoring_options
@@ -19,6 +21,7 @@ from boatyard.spec.yaml.source import Source
 from boatyard.state.store import open_store
 from boatyard.watch.monitor import Monitor
 from boatyard.watch.reconcile import Reconciler
+from tests.support.manual import ROOT
 from tests.support.specs import edited
 
 CLUSTER = "projects/example-project/locations/europe-west4/clusters/orchard"
@@ -136,3 +139,12 @@ def test_a_field_that_never_settles_is_left_until_the_spec_changes_it(google, tm
 
     assert writes(team="new", tier="gold") == 1
     assert (labels()["team"], held()) == ("new", 0)
+
+
+def test_the_manual_lists_every_metric():
+    page = (ROOT / "docs/guides/watch-for-drift.md").read_text()
+    served = generate_latest(Monitor().registry).decode()
+    names = set(re.findall(r"^# TYPE (boatyard_\w+)", served, re.M))
+    # The client library adds a `_created` series to each counter and histogram.
+    ours = {name for name in names if not name.endswith("_created")}
+    assert set(re.findall(r"^\| `(boatyard_\w+)`", page, re.M)) == ours

@@ -56,7 +56,7 @@ A row that ends in `.*` stands for everything under it.
 | Rolls | Instances of these roles get it through a [rolling update](rolling-updates.md). |
 | Needs steps, Cannot be done | The plan stops, and says why and what to do. |
 
-[Operating](operating.md#changes-that-break-a-running-cluster) says how to allow such a change.
+[Safety](safety.md#changes-that-break-a-running-cluster) says how to allow such a change.
 """
 
 

@@ -93,7 +93,12 @@ def _rest(count: int, what: str) -> Iterator[str]:
 def explain(selection: Selection, lifecycles: Lifecycles, key: str, output: str) -> None:
     """Say which lines of the spec made a task, how a run treats it, and what it is tied to.
 
-    KEY is a task's key, any part of one, or a Terraform address.
+    KEY is a task's key, any part of one, or a Terraform address. It calls no cloud.
+
+    The JSON has `format`, `cluster`, `key`, `kind`, `phase`, `lifecycle`, `lifecycle_cause`
+    (default, phase, override, shared or look-up), `lifecycle_reason`, `terraform` (the address, or
+    null), `origins`, `fields`, `needs` and `needed_by`. An origin has `builder`, `position`,
+    `document`, `path` and `lines`. A field has `name`, `value` and `forces_replacement`.
 
     \b
     Example:

@@ -103,6 +103,10 @@ def graph(
 ) -> None:
     """Print the compiled task graph. An arrow points from a task to one that it needs.
 
+    It calls no cloud. A dashed box is a task that the run does not write. The JSON has `format` and
+    `tasks`, each with `key`, `kind`, `lifecycle`, `fingerprint` (a hash of its fields and
+    lifecycle), `origins` and `needs`. With --plan, give the spec and flags that made the plan.
+
     \b
     Example:
       boatyard graph -f cluster.yaml -o html > graph.html

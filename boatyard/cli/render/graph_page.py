@@ -1,4 +1,8 @@
-"""The graph as one HTML page that loads nothing else."""
+"""The graph as one HTML page that loads nothing else.
+
+Its Content-Security-Policy forbids any request, and the same input gives the same bytes. Each phase
+is a frame, each kind a box and each task a row. dagre, in templates/vendor/, lays them out.
+"""
 
 import base64
 import hashlib

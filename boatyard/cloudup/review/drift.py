@@ -1,6 +1,8 @@
 """Warnings for dangerous differences in the cluster's own resources, which the plan would undo.
 
 What others added beside those resources stays, and each kind warns of that itself.
+The cloud does not say who changed a value. So an edit of the spec that narrows a GCE firewall rule,
+or takes a wildcard out of a policy, gets the warning too until it is applied.
 """
 
 from collections.abc import Container, Iterator, Sequence

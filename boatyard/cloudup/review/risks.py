@@ -1,4 +1,10 @@
-"""What a reviewer should look at first: open ports, wider access and lost data."""
+"""What a reviewer should look at first: open ports, wider access and lost data.
+
+Access widens when a policy allows a new action, resource or principal or drops a condition or a
+`Deny`, and when a change grants a role, attaches a policy, or changes a permissions boundary or a
+group's identity. Policies are compared one resource at a time, so a statement that moves to
+another policy counts as new.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace

@@ -1,4 +1,8 @@
-"""Values as HCL text, laid out as `terraform fmt` would."""
+"""Values as HCL text, laid out as `terraform fmt` would.
+
+The user's text stays text: `${`, `%{`, quotes, backslashes and control characters are escaped.
+Terraform itself normalises every string to Unicode's NFC.
+"""
 
 import itertools
 import json

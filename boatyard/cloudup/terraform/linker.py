@@ -1,4 +1,8 @@
-"""Decides what stands for each task in Terraform, and turns references into that."""
+"""Decides what stands for each task in Terraform, and turns references into that.
+
+A task whose lifecycle writes is a resource. Any other appears only where something refers to it:
+as a literal if the spec gives the value, or else as a data source. With neither, that is an error.
+"""
 
 import dataclasses
 import functools

@@ -1,4 +1,7 @@
-"""What the last render wrote, so that the next removes those files and no others."""
+"""What the last render wrote, so that the next removes those files and no others.
+
+A file that is no longer needed stays, with a warning, if it was edited or is behind a link.
+"""
 
 import contextlib
 import hashlib

@@ -1,4 +1,8 @@
-"""Checks for component settings that name a file which will not be on the machine."""
+"""Checks for component settings that name a file which will not be on the machine.
+
+A path that a hook or user data mentions passes. It is only a warning if a hook, user data, a
+package or a private image could provide the file, or if the group's `minSize` is 0.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""One pass over one cluster's custom resources."""
+"""One pass over one cluster's custom resources.
+
+Each resource gets `status.observedGeneration` and its cluster's `Ready` condition. The cluster also
+gets `status.cloudCluster` once the controller has charge of it, and an event for each new result.
+"""
 
 from boatyard.clouds.kubernetes import Kube, Object, Objects
 from boatyard.cloudup.plan import Plan
