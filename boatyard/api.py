@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from networkx import DiGraph
 
     from boatyard.operate.assets.asset import AssetList
+    from boatyard.operate.fleet.comparison import Comparison
 
 StateStore = str | os.PathLike[str] | Store | None
 
@@ -137,6 +138,12 @@ class Cluster:
         """Plan this spec against a cloud that is just as `old` says. The plan cannot be applied."""
         before = old._loaded.valid_spec if old else None
         return diff(before, self._loaded.valid_spec, options or Options())
+
+    def compare(self, other: Cluster) -> Comparison:
+        """Say how another cluster on the same cloud differs from this one, their names aside."""
+        from boatyard.operate.fleet.comparison import compare
+
+        return compare(self._loaded.valid_spec, other._loaded.valid_spec)
 
     # What the machines download.
 

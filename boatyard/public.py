@@ -10,6 +10,8 @@ from boatyard.cloudup.saved_plan import SavedPlan, StalePlanError
 from boatyard.cloudup.writing import ApplyError, Result
 from boatyard.errors import BoatyardError
 from boatyard.operate.assets.asset import Asset, AssetList
+from boatyard.operate.fleet.comparison import Comparison
+from boatyard.operate.fleet.preview import ClusterPreview, Fleet, FleetPlan
 from boatyard.operate.keypairs.calls import KeyOptions, Keypairs
 from boatyard.operate.keypairs.listing import KeypairInfo
 from boatyard.operate.keypairs.rotation import Rotation
@@ -38,8 +40,12 @@ __all__ = [
     "Change",
     "Cluster",
     "ClusterFlags",
+    "ClusterPreview",
+    "Comparison",
     "EtcdSnapshot",
     "Event",
+    "Fleet",
+    "FleetPlan",
     "InstanceDeletion",
     "KeyOptions",
     "KeypairInfo",

@@ -55,5 +55,5 @@ def _check_same_cluster(old: BaseSpec, new: BaseSpec) -> None:
             raise BoatyardError(
                 f"OLD and NEW are different clusters: the {what} is {was} in OLD, and {now} in "
                 "NEW. No update turns one into the other. To see what NEW would create, give "
-                "/dev/null as OLD."
+                "/dev/null as OLD. To compare the two, their names aside, add --ignore-names."
             )

@@ -202,7 +202,11 @@ def _select(nodes: list[YamlNode], wanted: str | None, report: Report) -> list[Y
     if wanted and wanted != chosen:
         report.error(position, f"the spec is of {names}, not {wanted}; check the name and the file")
     elif not wanted and len(clusters) > 1:
-        report.error(position, f"there are several clusters ({names}); name the one you mean")
+        report.error(
+            position,
+            f"there are several clusters ({names}); name the one you mean, "
+            "or preview them all with `update cluster --all`",
+        )
 
     selected = []
     for node in nodes:

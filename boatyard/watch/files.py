@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from boatyard.errors import BoatyardError
-from boatyard.spec.yaml.limits import BYTES
-from boatyard.spec.yaml.source import Source, decode, spec_files
+from boatyard.operate.fleet.files import Contents, owner_of, parse_files, read_files
+from boatyard.spec.yaml.source import Source
 from boatyard.state.documents import Document
 from boatyard.state.store import Store, documents_of
 
@@ -15,8 +14,6 @@ FILE_POLL = 0.25
 FOLDER_STORE_POLL = 1.0
 BUCKET_POLL = 10.0
 
-Contents = dict[str, bytes | str]
-"""Each file's bytes, or why it cannot be read."""
 Owned = tuple[str, Document]
 
 
@@ -42,11 +39,13 @@ class Files:
 
     def poll(self) -> Reading | None:
         """None unless the files have changed, and then stayed the same for one poll."""
-        contents = self._contents()
+        contents = read_files(self._paths)
         is_quiet, self._glimpsed = contents == self._glimpsed, contents
         if not is_quiet or contents == self._taken:
             return None
-        sound, problems = self._parse(contents)
+        parsed = parse_files(contents)
+        sound = {source.name: _with_owners(each) for source, each in parsed.sound.items()}
+        problems = list(parsed.problems.values())
         self._taken = contents
         self.present = frozenset(
             name for each in sound.values() for name, d in each if d.is_cluster
@@ -64,41 +63,6 @@ class Files:
                     problems.append(f"{file} is gone. What it held stays in force.")
         self._held = sound
         return Reading(_by_cluster([d for file in sorted(sound) for d in sound[file]]), problems)
-
-    def _contents(self) -> Contents:
-        contents: Contents = {}
-        real_paths = set()
-        for path in self._paths:
-            try:
-                files = spec_files(Path(path))
-            except (OSError, BoatyardError) as error:
-                contents[path], files = str(error), []
-            for file in files:
-                try:
-                    with file.open("rb") as stream:
-                        if (real := file.resolve()) not in real_paths:
-                            real_paths.add(real)
-                            contents[str(file)] = stream.read(BYTES + 1)
-                except OSError as error:
-                    contents[str(file)] = f"cannot read {file}: {error.strerror}. Put it back."
-        return contents
-
-    def _parse(self, contents: Contents) -> tuple[dict[str, list[Owned]], list[str]]:
-        sound, problems = {}, []
-        for file, data in contents.items():
-            if isinstance(data, str):
-                problems.append(data)
-                continue
-            try:
-                documents = documents_of(decode(file, data))
-            except BoatyardError as error:
-                problems.append(f"{str(error).rstrip('.')}. Correct the file.")
-                continue
-            if documents:
-                sound[file] = _with_owners(documents)
-            else:
-                problems.append(f"{file} is empty. Fill it or remove it.")
-        return sound, problems
 
 
 class Stored:
@@ -137,11 +101,7 @@ class Stored:
 def _with_owners(documents: list[Document]) -> list[Owned]:
     """A document that names no cluster belongs to its file's, if the file has just one."""
     names = [each.name for each in documents if each.is_cluster]
-    default = names[0] if len(names) == 1 else ""
-    return [
-        (each.cluster or each.value("spec", "clusterRef", "name") or default, each)
-        for each in documents
-    ]
+    return [(owner_of(each, names), each) for each in documents]
 
 
 def _by_cluster(owned: list[Owned]) -> dict[str, list[Document]]:

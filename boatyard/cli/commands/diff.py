@@ -26,6 +26,12 @@ if TYPE_CHECKING:
 @click.argument("old", type=click.Path(allow_dash=True, readable=False))
 @click.argument("new", type=click.Path(allow_dash=True, readable=False))
 @selection_options(argument=False, files=False)
+@click.option(
+    "--ignore-names",
+    is_flag=True,
+    help="Compare two different clusters, such as staging and production. Their names, "
+    "configBase, project and region, and all that derives from those, are no difference.",
+)
 @lifecycle_options
 @allow_change_option
 @output_option
@@ -42,6 +48,7 @@ def diff(
     full: bool,
     detailed_exitcode: bool,
     fail_on: Sequence[str] = (),
+    ignore_names: bool = False,
 ) -> int:
     """Show what NEW would change in a cluster that is just as OLD says. It calls no cloud.
 
@@ -51,12 +58,20 @@ def diff(
     Examples:
       boatyard diff old.yaml new.yaml
       git show main:cluster.yaml | boatyard diff - cluster.yaml -o markdown
+      boatyard diff staging.yaml production.yaml --ignore-names
     """
     from boatyard.cloudup.difference import offline_json
     from boatyard.cloudup.options import Options
 
     if old == new == "-":
         raise click.UsageError("Only one of OLD and NEW can be standard input.")
+    if ignore_names:
+        if selection.given_name or lifecycles != Lifecycles() or allow_change or fail_on or full:
+            raise click.UsageError(
+                "--ignore-names compares two whole clusters and makes no plan. Leave out --name, "
+                "--phase, --lifecycle-overrides, --allow-change, --fail-on and --full."
+            )
+        return _compare(old, new, selection, output, detailed_exitcode)
     options = Options(lifecycles=lifecycles, allow_change=allow_change, fail_on=fail_on)
     with _side("NEW", new):
         after = replace(selection, filenames=[new]).cluster()
@@ -65,6 +80,18 @@ def diff(
     plan = after.diff(before, options)
     PlanPrinter(after, output, full).preview(plan, options, offline_json(plan))
     return 2 if detailed_exitcode and plan.changes else 0
+
+
+def _compare(old: str, new: str, selection: Selection, output: str, detailed: bool) -> int:
+    from boatyard.cli.render.comparison import print_comparison
+
+    with _side("OLD", old):
+        first = replace(selection, filenames=[old]).cluster()
+    with _side("NEW", new):
+        second = replace(selection, filenames=[new]).cluster()
+    comparison = first.compare(second)
+    print_comparison(comparison.to_json(), output)
+    return 2 if detailed and comparison.has_differences else 0
 
 
 @contextlib.contextmanager

@@ -24,6 +24,7 @@ from boatyard.cli.plan_options import (
 )
 from boatyard.cli.render.plans import PlanPrinter
 from boatyard.tasks.lifecycle import Lifecycles
+from boatyard.wording import listed
 
 if TYPE_CHECKING:
     from boatyard.api import Cluster
@@ -43,6 +44,13 @@ def update() -> None:
 
 @update.command()
 @cluster_options
+@click.option(
+    "--all",
+    "every",
+    is_flag=True,
+    help="Preview every cluster in the files and their subfolders, or else in the state store, "
+    "with one line for each. Exit with 1 if any fails or is refused.",
+)
 @yes_option
 @lock_timeout_option
 @click.option(
@@ -110,6 +118,7 @@ def update() -> None:
 def cluster(
     selection: Selection,
     lifecycles: Lifecycles,
+    every: bool,
     yes: bool,
     target: str,
     out: Path | None,
@@ -133,8 +142,22 @@ def cluster(
       boatyard update cluster -f cluster.yaml --yes
       boatyard update cluster -f cluster.yaml --save-plan dev.plan
       boatyard update cluster --plan dev.plan --yes
+      boatyard update cluster --all -f clusters/
       boatyard update cluster dev.example.com --target terraform --out infra
     """
+    for_one_cluster = {
+        "--yes": yes,
+        "--save-plan": save_plan,
+        "--plan": plan,
+        "--target terraform": target == "terraform",
+        "--full": full,
+        "the cluster's name": selection.given_name is not None,
+    }
+    if every and (refused := [flag for flag, given in for_one_cluster.items() if given]):
+        raise click.UsageError(
+            f"--all only previews, with one line for each cluster. Leave out {listed(refused)}, "
+            "or leave out --all to work on one cluster."
+        )
     for flag, given in {"--out": out, "--module": module, "--import": imports}.items():
         if given and target == "direct":
             raise click.UsageError(f"{flag} needs --target terraform.")
@@ -158,6 +181,8 @@ def cluster(
         take_from_terraform=take_from_terraform,
         **flags,
     )
+    if every:
+        return _preview_all(selection, options, output, detailed_exitcode)
     if target == "terraform":
         write_terraform(selection.cluster(), options, out, module, imports, yes)
         return 0
@@ -174,6 +199,18 @@ def cluster(
             command = f"boatyard update cluster --plan {save_plan} --yes"
             click.echo(f"Saved. Apply it with: {command}", err=True)
     return 2 if detailed_exitcode and made.has_changes else 0
+
+
+def _preview_all(selection: Selection, options: Options, output: str, detailed: bool) -> int:
+    from boatyard.cli.render.fleet import print_fleet
+    from boatyard.operate.fleet.preview import Fleet
+
+    load = (
+        partial(Fleet.from_files, *selection.filenames) if selection.filenames else Fleet.from_store
+    )
+    plans = load(state=selection.store, allow_unsupported=selection.allow_unsupported).plan(options)
+    print_fleet(plans.to_json(), output)
+    return 1 if not plans.ok else 2 if detailed and plans.has_changes else 0
 
 
 def _with_saved_plan(

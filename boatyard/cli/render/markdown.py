@@ -77,9 +77,9 @@ def _blocks(
         return _prose(_cut(text, room))
 
     def about(subject: str, text: str) -> str:
-        return f"{_code(_cut(subject, room))}: {said(text)}"
+        return f"{code_span(_cut(subject, room))}: {said(text)}"
 
-    cluster, result = _code(_cut(plan["cluster"], room)), plan.get("result", {})
+    cluster, result = code_span(_cut(plan["cluster"], room)), plan.get("result", {})
     if counts(plan):
         yield f"### Plan for {cluster}: {counts(plan)}"
     else:
@@ -88,20 +88,21 @@ def _blocks(
         yield f"**Made {len(result['done'])} of {count(len(plan['changes']), 'change')}.**"
     sections = {
         "Failed": [about(one["key"], one["error"]) for one in result.get("failed", ())],
-        "Left to do": [_code(_cut(key, room)) for key in result.get("blocked", ())],
+        "Left to do": [code_span(_cut(key, room)) for key in result.get("blocked", ())],
         "⚠️ Risks": [
-            f"**{RISKS[one['risk']]}** {about(one['key'], one['message'])} ({_code(one['risk'])})"
+            f"**{RISKS[one['risk']]}** {about(one['key'], one['message'])} "
+            f"({code_span(one['risk'])})"
             for one in plan.get("risks", ())
         ],
         "Refused as it is": list(map(said, plan.get("guards", ()))),
         "Warnings": [
-            f"{said(text)} ({_code(code)})" if code else said(text)
+            f"{said(text)} ({code_span(code)})" if code else said(text)
             for text, code in zip_longest(plan["warnings"], plan.get("warning_codes", ()))
         ],
         "Groups to roll": [
             about(listed(names, full=full), why) for why, names in rolls_by_reasons(plan).items()
         ],
-        "Stored spec": [_code(_cut(line, room)) for line in spec_edits(plan)],
+        "Stored spec": [code_span(_cut(line, room)) for line in spec_edits(plan)],
         "Notes": list(map(said, plan.get("notes", ()))),
     }
     for heading, items in sections.items():
@@ -111,7 +112,7 @@ def _blocks(
     if settings := list(_settings(plan, full=full)):
         yield "#### Kubernetes will see"
         # This is the gist of the plan, so it keeps some lines when the changes have none.
-        yield _fenced(settings, room, most=min(max(room.lines, 60), room.notices))
+        yield fenced(settings, room, most=min(max(room.lines, 60), room.notices))
     if left_out:
         yield said(left_out_note(left_out))
     if room != ROOMS[0]:
@@ -161,19 +162,19 @@ def _changes(changes: list[Json], room: Room) -> Iterator[str]:
 
 
 def _title(change: Json, room: Room) -> str:
-    title = _code(_cut(change["key"], room))
+    title = code_span(_cut(change["key"], room))
     if change.get("id", "") not in change["key"]:
-        title += f" ({_code(_cut(change['id'], room))})"
+        title += f" ({code_span(_cut(change['id'], room))})"
     if change["words"]:
-        title += f": {_code(_cut(change['words'], room))}"
+        title += f": {code_span(_cut(change['words'], room))}"
     return title + (" **destroys data**" if change.get("destroys_data") else "")
 
 
 def _fence(fields: Sequence[Json], room: Room) -> str:
-    return _fenced([line for field in fields for line in _field(field)], room, most=room.lines)
+    return fenced([line for field in fields for line in _field(field)], room, most=room.lines)
 
 
-def _fenced(lines: Sequence[str], room: Room, *, most: int) -> str:
+def fenced(lines: Sequence[str], room: Room, *, most: int) -> str:
     shown = [_cut(line, room) for line in lines[:most]]
     if len(lines) > len(shown):
         shown.append(f"# ... and {count(len(lines) - len(shown), 'more line')}")
@@ -203,13 +204,13 @@ def _cut(text: str, room: Room) -> str:
 def _prose(text: str) -> str:
     def word(whole: str) -> str:
         bare = whole[:-1] if len(whole) > 1 and whole[-1] in ",.:;" else whole
-        return (bare if PLAIN_WORD.fullmatch(bare) else _code(bare)) + whole[len(bare) :]
+        return (bare if PLAIN_WORD.fullmatch(bare) else code_span(bare)) + whole[len(bare) :]
 
     # At the start of a line, `1.` would open a list.
     return re.sub(r"^(\d+)\.", r"\1\\.", " ".join(map(word, text.split())))
 
 
-def _code(text: str) -> str:
+def code_span(text: str) -> str:
     fence = _backticks(text, least=1)
     pad = " " if not text or {text[0], text[-1]} & {"`", " "} else ""
     return f"{fence}{pad}{text}{pad}{fence}"

@@ -23,7 +23,7 @@ def for_reading(plan: Json, *, full: bool) -> tuple[list[Json], list[str]]:
         if key in explained and not fields:
             left_out[change["action"], change["kind"]] += 1
             continue
-        fields = [each for one in fields for each in _readable(one)]
+        fields = [each for one in fields for each in readable_fields(one)]
         shown.append({**change, "fields": fields, "words": plan.get("descriptions", {}).get(key)})
     return shown, [f"{action} {many} {kind}" for (action, kind), many in sorted(left_out.items())]
 
@@ -42,7 +42,7 @@ def rolls_by_reasons(plan: Json) -> dict[str, list[str]]:
     return groups
 
 
-def _readable(field: Json) -> Iterator[Json]:
+def readable_fields(field: Json) -> Iterator[Json]:
     before, after = field["before"], field["after"]
     if field["path"] == "user_data":
         yield {**field, "before": _decoded(before), "after": _decoded(after)}

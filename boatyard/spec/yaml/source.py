@@ -14,7 +14,7 @@ from boatyard.spec.yaml.documents import YamlDocument, read_yaml
 from boatyard.spec.yaml.limits import BYTES, Budget, check_size
 from boatyard.spec.yaml.nodes import Position, end_of
 
-__all__ = ["Position", "Source", "decode", "read_sources", "spec_files"]
+__all__ = ["Position", "Source", "decode", "is_spec_file", "read_sources", "spec_files"]
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 
@@ -83,14 +83,14 @@ def decode(name: str, data: bytes) -> Source:
         ) from error
 
 
+def is_spec_file(file: Path) -> bool:
+    return file.suffix.lower() in _SUFFIXES and not file.name.startswith(".") and not file.is_dir()
+
+
 def spec_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    files = sorted(
-        file
-        for file in path.iterdir()
-        if file.suffix.lower() in _SUFFIXES and not file.name.startswith(".") and not file.is_dir()
-    )
+    files = sorted(filter(is_spec_file, path.iterdir()))
     if not files:
         raise BoatyardError(f"{path} holds no *.yaml, *.yml or *.json file. Name the spec's file.")
     return files
