@@ -49,7 +49,13 @@ class LoadedSpec:
 
     def own_documents(self) -> list[Document]:
         documents = self.documents or [d for source in self.sources for d in documents_of(source)]
-        return [each for each in documents if each.cluster in (self.spec.name, None)]
+        others = {each.name for each in documents if each.is_cluster} - {self.spec.name}
+        return [
+            each
+            for each in documents
+            if each.cluster == self.spec.name
+            or (each.cluster is None and each.value("spec", "clusterRef", "name") not in others)
+        ]
 
     def spec_update(self) -> SpecUpdate | None:
         """Return the files in place of what is stored now. They must be of the same cluster."""

@@ -168,6 +168,23 @@ def test_a_resource_that_one_has_is_shown_under_that_clusters_name(compare):
     ]
 
 
+@pytest.mark.parametrize("example", ["aws-public", "gce-public"])
+def test_a_control_plane_with_other_group_names_shows_its_settings(compare, example):
+    flag = (
+        "  kubernetesVersion:",
+        "  kubeAPIServer: {maxRequestsInflight: 9}\n  kubernetesVersion:",
+    )
+    second = other(example, flag, ("control-plane", "master"))
+    expected = ("kube-apiserver --max-requests-inflight", None, "9")
+    assert expected in differences(compare(edited(example), second))
+
+
+def test_a_tag_of_every_resource_is_shown_once(boatyard, files):
+    second = with_fields("  cloudLabels: {team: web}\n").replace(*NAMES["aws-public"])
+    shown = boatyard("diff", "--ignore-names", *files(edited("aws-public"), second)).out
+    assert shown.count(" tags.team: (none) -> web") == 1
+
+
 def test_a_secret_that_differs_is_not_shown(compare):
     asset = "  fileAssets: [{name: a, path: /etc/a, mode: '0600', content: %s}]\n"
     second = with_fields(asset % "swordfish").replace(*NAMES["aws-public"])

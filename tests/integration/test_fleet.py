@@ -118,6 +118,15 @@ def test_what_is_bad_is_reported_and_hides_no_other(boatyard, google, folder, fi
     assert statuses(result.json()) == expected
 
 
+@pytest.mark.slow
+def test_a_cluster_is_stored_without_the_pools_of_another_in_its_file(boatyard, google, folder):
+    top = folder({"two.yaml": f"{gke('a')}---\n{gke('b')}".replace("name: batch", "name: one", 1)})
+    boatyard("update", "cluster", "a", "-f", top, "--yes")
+    assert statuses(boatyard(*ALL, "-o", "json").json()) == {"a": "unchanged"}
+    both = boatyard(*ALL, "-f", top, "-o", "json").json()
+    assert statuses(both) == {"a": "unchanged", "b": "changed"}
+
+
 def test_a_file_that_cannot_be_read_has_a_line(boatyard, google, folder):
     top = folder({"a.yaml": gke("a"), "b.yaml": gke("b")})
     (top / "x.yaml").symlink_to("absent")

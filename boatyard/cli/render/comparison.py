@@ -12,6 +12,7 @@ from boatyard.cli.render.reading import readable_fields
 from boatyard.wording import count, listed, printable
 
 SIDES = ("first", "second")
+MOST_REPEATS = 6
 
 
 def print_comparison(comparison: Json, output: str) -> None:
@@ -50,7 +51,6 @@ def _summary(comparison: Json, quoted: Callable[[str], str]) -> str:
 def _sections(comparison: Json, quoted: Callable[[str], str]) -> list[tuple[str, list[str]]]:
     a, b = _names(comparison, quoted)
     places = [(one, *(comparison[side][one] for side in SIDES)) for one in ("project", "region")]
-    values = [(one["key"], one["path"], one) for one in comparison["fields"]]
     settings = [
         (f"On {listed(one['groups'])}" if one["groups"] else "In the add-ons", one["name"], one)
         for one in comparison["settings"]
@@ -59,10 +59,23 @@ def _sections(comparison: Json, quoted: Callable[[str], str]) -> list[tuple[str,
         "Not counted as differences": [f"{one}: {x} -> {y}" for one, x, y in places if x != y],
         f"Only in {a}": list(map(printable, comparison["only_in_first"])),
         f"Only in {b}": list(map(printable, comparison["only_in_second"])),
-        f"Values that differ ({a} -> {b})": list(_lines(values)),
+        f"Values that differ ({a} -> {b})": list(_lines(_values(comparison["fields"]))),
         f"Settings that differ ({a} -> {b})": list(_lines(settings)),
     }
     return [(heading, lines) for heading, lines in sections.items() if lines]
+
+
+def _values(fields: list[Json]) -> list[tuple[str, str, Json]]:
+    """Title each field with its key. One that many resources share, such as a tag, comes once."""
+    same: dict[str, list[Json]] = {}
+    for one in fields:
+        same.setdefault(json.dumps({**one, "key": None}), []).append(one)
+    rows = [
+        (f"In {len(each)} resources" if len(each) > MOST_REPEATS else one["key"], one["path"], one)
+        for each in same.values()
+        for one in (each[:1] if len(each) > MOST_REPEATS else each)
+    ]
+    return sorted(rows, key=lambda row: row[0])
 
 
 def _lines(rows: list[tuple[str, str, Json]]) -> Iterator[str]:

@@ -12,13 +12,16 @@ from boatyard.cloudup.plan import Action, Change, Plan
 from boatyard.errors import BoatyardError
 from boatyard.operate.fleet.renaming import renamed
 from boatyard.platforms import compile_spec
+from boatyard.platforms.kubeadm.outdated import runners
 from boatyard.platforms.kubeadm.settings import files_of, with_settings
 from boatyard.spec.base import Model
 from boatyard.spec.gke import GkeSpec
+from boatyard.spec.kinds.group import Role
 from boatyard.spec.spec import BaseSpec, Spec
 from boatyard.tasks.bucket.objects import Published
 from boatyard.tasks.compare import HIDDEN, Difference
 from boatyard.tasks.graph import TaskGraph, readable
+from boatyard.tasks.lifecycle import Lifecycle
 from boatyard.tasks.rules import SECRET
 from boatyard.tasks.task import Found, Task, fields_of
 from boatyard.tasks.values import plain
@@ -65,13 +68,21 @@ def compare(first: BaseSpec, second: BaseSpec) -> Comparison:
         )
     alike = renamed(second, like=first)
     ours, theirs = compile_spec(first), compile_spec(alike)
-    plan = Plan(owner=ours.owner, changes=tuple(_changes(ours, theirs)))
+    pairs = [(ours[one.task.key].task, one.task) for one in theirs if one.task.key in ours]
+    # Or a control plane whose groups have other names would hide all of its settings.
+    templates = _templates(first, ours)
+    pairs += [
+        (templates[role][0], own[0])
+        for role, own in _templates(alike, theirs).items()
+        if role in templates and not any(one.key in ours for one in own)
+    ]
+    plan = Plan(owner=ours.owner, changes=tuple(_as_update(a, b) for a, b in pairs if a != b))
     plan = with_settings(plan, alike, theirs, files_of(ours))
     fields = [
         {"key": change.key, "path": one.path, "first": one.before, "second": one.after}
         for change in plan.changes
         for one in change.differences
-        if one.path not in plan.explained.get(change.key, ())
+        if change.key in ours and one.path not in plan.explained.get(change.key, ())
     ]
     others = _beside_tasks(alike)
     fields += [
@@ -102,22 +113,27 @@ def _only_in(graph: TaskGraph, other: TaskGraph) -> list[str]:
     return [one.key for one in tasks if not (isinstance(one, Published) and "/boot/" in one.path)]
 
 
-def _changes(first: TaskGraph, second: TaskGraph) -> Iterator[Change]:
-    """Yield each pair of tasks that differ as an update, from which `with_settings` can read."""
-    for node in second:
-        task, key = node.task, node.task.key
-        if key in first and (differences := tuple(_differences(first[key].task, task))):
-            yield Change(
-                action=Action.UPDATE,
-                kind=type(task),
-                key=key,
-                lifecycle=node.lifecycle,
-                differences=differences,
-                desired=task,
-                found=Found(first[key].task, key),
-                ledger_key=key,
-                key_fields={},
-            )
+def _as_update(first: Task, second: Task) -> Change:
+    """Return two tasks in the form from which `with_settings` reads."""
+    return Change(
+        action=Action.UPDATE,
+        kind=type(second),
+        key=second.key,
+        lifecycle=Lifecycle.SYNC,
+        differences=tuple(_differences(first, second)),
+        desired=second,
+        found=Found(first, first.key),
+        ledger_key=second.key,
+        key_fields={},
+    )
+
+
+def _templates(spec: BaseSpec, graph: TaskGraph) -> dict[Role, list[Task]]:
+    by_role: dict[Role, list[Task]] = {}
+    for group, node, _ in runners(spec, graph) if isinstance(spec, Spec) else ():
+        tasks = (graph[key].task for key in sorted(node.refers_to))
+        by_role.setdefault(group.role, []).extend(t for t in tasks if hasattr(t, "user_data"))
+    return by_role
 
 
 def _differences(first: Task, second: Task) -> Iterator[Difference]:

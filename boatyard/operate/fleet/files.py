@@ -42,7 +42,7 @@ def read_files(paths: Iterable[str], find: Callable[[Path], list[Path]] = spec_f
                         real_paths.add(real)
                         contents[str(file)] = stream.read(BYTES + 1)
             except OSError as error:
-                contents[str(file)] = f"cannot read {file}: {error.strerror}. Put it back."
+                contents[str(file)] = f"cannot read {file}: {error.strerror}. Check the path."
     return contents
 
 

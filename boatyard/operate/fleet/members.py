@@ -76,7 +76,8 @@ def find_members(paths: Sequence[str]) -> tuple[dict[str, Member], dict[str, str
     for source, documents in parsed.sound.items():
         file, near = source.name, _near(source.name, in_folder)
         owner = partial(owner_of, clusters_beside=in_file[file] or in_folder[_folder(file)])
-        owned, strays = defaultdict(list), []
+        owned: dict[str, list[Document]] = defaultdict(list)
+        strays: list[Document] = []
         for each in documents:
             (owned[owner(each)] if owner(each) in near - {""} else strays).append(each)
         for name, own in owned.items():
