@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from networkx import DiGraph
 
     from boatyard.operate.assets.asset import AssetList
+    from boatyard.operate.fleet.comparison import Comparison
     from boatyard.operate.keypairs.calls import Keypairs
     from boatyard.operate.maintenance import Maintenance
     from boatyard.operate.roll.run import RollOptions, RollReport
@@ -157,6 +158,12 @@ class Cluster:
         """Compare this spec with `old` offline, as `diff` does. The plan cannot be applied."""
         before = old._loaded.valid_spec if old else None
         return diff(before, self._loaded.valid_spec, options or Options())
+
+    def compare(self, other: Cluster) -> Comparison:
+        """Say how another cluster on the same cloud differs from this one, their names aside."""
+        from boatyard.operate.fleet.comparison import compare
+
+        return compare(self._loaded.valid_spec, other._loaded.valid_spec)
 
     # What the machines download.
 
