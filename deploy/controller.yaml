@@ -80,7 +80,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: controller
-          image: boatyard:0.1.0
+          image: boatyard:0.2.0
           args: [controller, --yes, --log-format=json, "--listen=0.0.0.0:9090"]
           env:
             - name: BOATYARD_STATE_STORE

@@ -1,4 +1,4 @@
-# A GCE cluster with an HTTP load balancer in front of two NodePort Services. See docs/guides/expose-services.md.
+# A GCE cluster with an HTTP load balancer in front of two NodePort Services.
 #   boatyard update cluster -f examples/gce-ingress.yaml --yes
 # A copy with "blue" replaced by "green" gets a load balancer of its own in the same project.
 apiVersion: kops.k8s.io/v1alpha2

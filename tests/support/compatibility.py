@@ -1,9 +1,12 @@
 """Writes docs/reference/compatibility.md from the models, the commands and their reasons."""
 
+import itertools
 import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+
+from pydantic import ValidationError
 
 from boatyard.cli.kops_commands import INSTEAD
 from boatyard.cli.main import boatyard
@@ -68,6 +71,8 @@ class Row:
     """The clouds that act on the field."""
     rule: Rule | None
     """Why the others do not."""
+    only: dict[str, str]
+    """By cloud, the one value that it supports, if it supports no other."""
 
 
 def fields(kind):
@@ -88,7 +93,17 @@ def _walk(parent, models, inherited):
         if inner and fields_under(path):
             yield from _walk(path, inner, rule)
         else:
-            yield Row(path, set(shapes), rule)
+            yield Row(path, set(shapes), rule, dict(_only_values(shapes)))
+
+
+def _only_values(shapes):
+    for (cloud, shape), other in itertools.product(shapes.items(), ("true", "false")):
+        try:
+            if shape.scalar:
+                shape.scalar().validate_python(other)
+        except ValidationError as error:
+            if found := re.search(r'always acts as with "?([^"]+)', error.errors()[0]["msg"]):
+                yield cloud, found[1]
 
 
 def _model(shape):
@@ -179,11 +194,14 @@ def _effect(kind, effect):
 def _row(row):
     name = short(row.path) + (".*" if fields_under(row.path) else "")
     marks = " | ".join("yes" if cloud in row.clouds else "no" for cloud in CLOUDS)
+    only = "".join(f"On {CLOUDS[cloud]}, only `{value}`. " for cloud, value in row.only.items())
+    if row.only.keys() == row.clouds and len(values := set(row.only.values())) == 1:
+        only = f"Only `{values.pop()}`. "
     if not row.rule:
-        return f"| `{name}` | {marks} | |"
+        return f"| `{name}` | {marks} | {only}|"
     verdict = "Refused" if row.rule.refuses else "No effect"
     where = f" on {CLOUDS[min(CLOUDS.keys() - row.clouds)]}" if row.clouds else ""
-    return f"| `{name}` | {marks} | {verdict}{where}: {_cell(row.rule.reason)}. |"
+    return f"| `{name}` | {marks} | {only}{verdict}{where}: {_cell(row.rule.reason)}. |"
 
 
 def _cell(text):

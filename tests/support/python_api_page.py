@@ -3,7 +3,6 @@
 import ast
 import inspect
 import itertools
-import typing
 
 import boatyard
 from boatyard import Cluster
@@ -34,8 +33,8 @@ INTERNAL = {
 
 def classes():
     """`Cluster`, and then by name the rest of `__all__` and the classes that it hands out."""
-    getters = [one.fget for one in vars(Cluster).values() if isinstance(one, property)]
-    returned = [typing.get_type_hints(getter)["return"] for getter in getters]
+    cluster = Cluster.from_files(ROOT / "examples/aws-public.yaml")
+    returned = [type(p.fget(cluster)) for p in vars(Cluster).values() if isinstance(p, property)]
     handed_out = {one for one in returned if one.__module__.startswith("boatyard.operate.")}
     public = {getattr(boatyard, name) for name in boatyard.__all__} | handed_out | {Outcome}
     return sorted(public, key=lambda one: (one is not Cluster, one.__name__))

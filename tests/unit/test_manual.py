@@ -67,23 +67,23 @@ def test_the_readme_links_every_page():
 
 
 def test_the_readme_has_the_benchmarks_figures():
-    text = (ROOT / "docs/performance.md").read_text().partition("<!-- bench:end -->")[0]
+    text = (ROOT / "docs/internals/performance.md").read_text()
+    measured, _, of_kops = text.partition("<!-- bench:end -->")
 
-    def at_100_groups(row):
-        return re.findall(rf"^\| {re.escape(row)} \|[^|]*\|[^|]*\| ([^|]*) \|", text, re.M)
+    def cells(row, text):
+        """The cells of each row with that label. AWS' table comes first."""
+        rows = re.findall(rf"^\| {re.escape(row)} \|(.*)\|$", text, re.M)
+        return [[cell.strip() for cell in one.split("|")] for one in rows]
 
-    def seconds(cell):
-        return pytest.approx(float(cell.removesuffix(" s)").rpartition("(")[2]), abs=0.051)
-
-    def headline(row):
-        cells = re.search(rf"^\| {row} \|(.*)", README.read_text(), re.M)[1]
-        found = re.findall(r"(\d+|No) calls?, ([\d.]+) s", cells)
-        return [(calls.replace("No", "0"), float(time)) for calls, time in found]
-
-    for row, calls, time in [
-        ("A preview with nothing to change", "No-op preview, calls", "No-op preview, s"),
-        ("A first apply", "First apply, calls", "Apply / critical path, limits shipped"),
-        ("Rendering Terraform", "Terraform render, calls", "Terraform render, s"),
-    ]:
-        measured = zip(at_100_groups(calls), map(seconds, at_100_groups(time)), strict=True)
-        assert headline(row) == list(measured) != []
+    readme = README.read_text()
+    for row, run in [("A preview with nothing to change", "Preview"), ("A first apply", "Apply")]:
+        both = zip(cells(f"{run}, calls", measured), cells(f"{run}, s", measured), strict=True)
+        at_100 = [f"{calls[2]} calls, {float(seconds[2]):.1f} s" for calls, seconds in both]
+        assert cells(row, readme) == [at_100]
+    rows = [
+        ("Preview, calls", measured),
+        ("Preview, calls", of_kops),
+        ("`terraform plan`, calls", measured),
+    ]
+    at_30 = [cells(*row)[0][1] for row in rows]
+    assert cells("Calls to preview 30 groups on AWS", readme) == [at_30]

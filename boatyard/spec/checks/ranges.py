@@ -112,5 +112,5 @@ def _ipv6(cluster: Cluster) -> Faults:
     ):
         yield (
             cluster.at("networking"),
-            "an IPv6 cluster needs calico, cni, or cilium without ipam: eni; choose one of those",
+            "an IPv6 cluster needs calico, cni, kindnet, or cilium without ipam: eni; choose one",
         )
