@@ -7,6 +7,10 @@ import itertools
 import boatyard
 from boatyard import Cluster
 from boatyard.cloudup.apply import Outcome
+from boatyard.operate.maintenance import Maintenance
+from boatyard.operate.secrets.secrets import Secrets
+from boatyard.operate.secrets.ssh_keys import SshKeys
+from boatyard.operate.snapshots import Snapshots
 from tests.support.generated_page import one_line, with_generated_part
 from tests.support.manual import ROOT
 
@@ -33,10 +37,8 @@ INTERNAL = {
 
 def classes():
     """`Cluster`, and then by name the rest of `__all__` and the classes that it hands out."""
-    cluster = Cluster.from_files(ROOT / "examples/aws-public.yaml")
-    returned = [type(p.fget(cluster)) for p in vars(Cluster).values() if isinstance(p, property)]
-    handed_out = {one for one in returned if one.__module__.startswith("boatyard.operate.")}
-    public = {getattr(boatyard, name) for name in boatyard.__all__} | handed_out | {Outcome}
+    handed_out = {Maintenance, Outcome, Secrets, Snapshots, SshKeys}
+    public = {getattr(boatyard, name) for name in boatyard.__all__} | handed_out
     return sorted(public, key=lambda one: (one is not Cluster, one.__name__))
 
 

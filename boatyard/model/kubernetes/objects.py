@@ -9,7 +9,7 @@ import functools
 import importlib
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from boatyard.model.builder import Build
@@ -39,13 +39,15 @@ def location(spec: Spec) -> tuple[str, str]:
 
 def publish_file(b: Build, path: str, data: bytes, at: Position) -> str:
     """Add a task that stores a file named by its content, and return the task's key."""
-    return b.add(_file(on_cloud(b.spec, ManagedFile), home(b.spec), path, data), at).key
+    return b.add(_file(on_cloud(b.spec, ManagedFile).of_bytes, home(b.spec), path, data), at).key
 
 
 @functools.lru_cache(maxsize=16)
-def _file(kind: type[ManagedFile], home: str, path: str, data: bytes) -> ManagedFile:
+def _file(
+    make: Callable[[str, str, bytes], ManagedFile], home: str, path: str, data: bytes
+) -> ManagedFile:
     """Every group publishes the boot program, which is large, so its task is made only once."""
-    return kind.of_bytes(home, path, data)
+    return make(home, path, data)
 
 
 def publish_json(b: Build, path: str, value: Any, at: Position, after: Sequence[str] = ()) -> str:
