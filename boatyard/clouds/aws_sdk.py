@@ -90,7 +90,14 @@ def model_loader() -> Any:
             with gzip.open(f"{path}.json.gz") as file:
                 return json.load(file)
 
-    return Loader(file_loader=PlainDicts())
+    class ByFolderName(Loader):  # type: ignore[misc]
+        """botocore's own looks inside all 400 services' folders, in each thread that asks first."""
+
+        def list_available_services(self, type_name: str) -> list[str]:
+            folders = filter(os.path.isdir, self.search_paths)
+            return [name for folder in folders for name in os.listdir(folder)]
+
+    return ByFolderName(file_loader=PlainDicts())
 
 
 def _timestamp(value: Any) -> Any:
