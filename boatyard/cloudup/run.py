@@ -17,6 +17,7 @@ from boatyard.errors import BoatyardError
 from boatyard.spec.spec import BaseSpec
 from boatyard.state.spec_update import SpecUpdate
 from boatyard.tasks.graph import TaskGraph
+from boatyard.tasks.traits import Prepares
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +59,11 @@ class Run:
     def check_guards(self) -> None:
         if self.plan.guards:
             raise PlanError(self.plan.guards)
+
+    def prepare(self) -> None:
+        for change in self.plan.changes:
+            if change.makes and isinstance(change.desired, Prepares):
+                change.desired.prepare()
 
     def apply(self, observe: Observer, may_write: Callable[[], bool]) -> Outcome:
         """Make the plan's changes. The caller must hold the cluster's lock."""

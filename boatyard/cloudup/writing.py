@@ -130,6 +130,7 @@ class Writer:
             run = make_plan()
         self._made = [key for key in seen.made if started < settled_at]
         if run.writes and not (run.plan.guards or run.refusal):
+            run.prepare()
             if seen.version is None:
                 self.home.create()
             self._take(seen)

@@ -42,6 +42,13 @@ def is_written_first(kind: type) -> bool:
     return issubclass(kind, BucketFile) and kind.written_first
 
 
+class Prepares:
+    """A kind whose `create` starts with slow work that needs no cloud, such as making a key."""
+
+    def prepare(self) -> None:
+        """Start that work in the background, while the run takes the lock. Write nothing."""
+
+
 @runtime_checkable
 class CanBeLost(Protocol):
     """A resource whose absence can mean that data was lost, and not that the cluster is new."""

@@ -3,8 +3,10 @@
 import datetime
 import json
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+from weakref import WeakKeyDictionary
 
 from boatyard.clouds.storage import Storage, open_storage
 from boatyard.errors import BoatyardError
@@ -14,7 +16,7 @@ from boatyard.tasks.bucket.objects import VERSION, listing, purge_object
 from boatyard.tasks.lifecycle import Phase
 from boatyard.tasks.rules import KEY, UNCOMPARED
 from boatyard.tasks.task import Attributes, Found, Scope, Task
-from boatyard.tasks.traits import BucketFile
+from boatyard.tasks.traits import BucketFile, Prepares
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
@@ -24,10 +26,13 @@ AUTHORITIES = {"ca": "kubernetes", "front-proxy-ca": "front-proxy-ca", "etcd-ca"
 VALIDITY = datetime.timedelta(days=3653)
 CLOCK_SKEW = datetime.timedelta(hours=1)
 
+_prepared: WeakKeyDictionary["Keypair", Future[dict[str, str]]] = WeakKeyDictionary()
+"""Keys that are not stored yet. One that its run does not use is dropped with its task."""
+
 
 @dataclass(frozen=True, kw_only=True)
-class Keypair(Task, BucketFile):
-    """It holds no key material: that exists only within `create`, so nothing can show it."""
+class Keypair(Task, BucketFile, Prepares):
+    """It holds no key material: that is in no field, so nothing can show it."""
 
     phase = Phase.SECURITY
     holds_data = True
@@ -46,8 +51,13 @@ class Keypair(Task, BucketFile):
             if layout.key_path(name) in listed:
                 yield Found(cls(name=name, home=scope.home), name, scope.owner.id)
 
+    def prepare(self) -> None:
+        _prepared[self] = ThreadPoolExecutor(1).submit(generate, self.name)
+
     def create(self, cloud: Any) -> Attributes:
-        home, data = open_storage(self.home, client=cloud), json.dumps(generate(self.name)).encode()
+        prepared = _prepared.pop(self, None)
+        data = json.dumps(prepared.result() if prepared else generate(self.name)).encode()
+        home = open_storage(self.home, client=cloud)
         path = layout.key_path(self.name)
         record = Keysets.read(home) if self.has_record else Keysets()
         # This takes the place of a lost key. If that one signed, the keyset starts over.
