@@ -14,7 +14,7 @@ from boatyard.node.providers import connect
 from boatyard.platforms import compile_spec
 from boatyard.spec.load import load_spec
 from boatyard.spec.yaml.source import Source
-from tests.integration.test_boot_revisions import SSH_KEY
+from tests.integration.test_upgrade_from_release import SSH_KEY
 from tests.support.metadata import metadata_server
 from tests.support.specs import edited
 from tests.unit.test_addons_machines import boot

@@ -92,10 +92,10 @@ def _candidates(field, shape, old):
             return
     if shape.model:
         return
-    scalar = _innermost(shape).scalar
+    scalar = _innermost(shape).scalar()
     for text in _texts(scalar):
         if shape.key:
-            yield {next(_texts(shape.key.scalar)): [text] if shape.item.item else text}
+            yield {next(_texts(shape.key.scalar())): [text] if shape.item.item else text}
         else:
             yield [*(old or ()), text] if shape.item else text
 

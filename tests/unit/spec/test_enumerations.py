@@ -23,7 +23,7 @@ def scalars(model, cloud, path):
         if shape.model:
             yield from scalars(shape.model, cloud, path)
         elif shape.scalar:
-            yield path, shape.scalar
+            yield path, shape.scalar()
         for inner in filter(None, (shape.key, shape.item)):
             yield from within(inner, path)
 
