@@ -101,6 +101,7 @@ class Aws:
 
     def __init__(self, region: str | None, stop: threading.Event | None = None) -> None:
         self.stop = stop or threading.Event()
+        self.given_region = region
         self._sdk = shared_client(("aws", region), lambda: Sdk(region, MOST_AT_ONCE))
         close_later(self.close)
         self.autoscaling = Service(self, "autoscaling")
@@ -133,7 +134,10 @@ class Service:
     def __init__(self, aws: Aws, name: str) -> None:
         self._aws = aws
         self._name = name
-        self._limiter = CallLimiter(NARROW.get(name, MOST_AT_ONCE), aws.stop, PER_SECOND.get(name))
+        limits = NARROW.get(name, MOST_AT_ONCE), aws.stop, PER_SECOND.get(name)
+        # The limits are the account's, so the clusters of a fleet share them. NARROW's are global.
+        scope = name, aws.stop, None if name in NARROW else aws.given_region
+        self._limiter = shared_client(scope, lambda: CallLimiter(*limits))
 
     def __getattr__(self, method: str) -> Callable[..., Json]:
         if method.startswith("_"):

@@ -115,6 +115,16 @@ def test_a_short_name_in_users_text_is_left_alone(compare):
     assert differences(compare(changed, spec("prod"))) == [("metadata.team", "ops", "dev")]
 
 
+def test_a_machine_type_that_has_the_clusters_name_in_it_still_differs(compare):
+    def spec(name):
+        return re.sub(
+            r"machineType: \S+", f"machineType: e2-{name}-8", edited("gke", ("orchard", name))
+        )
+
+    found = differences(compare(spec("standard"), spec("highmem")))
+    assert set(found) == {("machine_type", "e2-standard-8", "e2-highmem-8")}
+
+
 def test_other_spellings_are_no_difference(compare):
     edits = [
         ("prod.", "test."),

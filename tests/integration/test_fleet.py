@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from boatyard import Fleet
+from boatyard.operate.fleet.members import find_members
 from boatyard.spec.yaml import source
 from tests.support.specs import edited
 
@@ -103,6 +104,7 @@ def test_the_store_and_the_exit_codes(boatyard, google, folder, monkeypatch):
         ({"x.yaml": GROUP}, "", "InstanceGroup extra belongs to no cluster"),
         ({"a.yaml": f"{gke('a')}---\n{POOL % 'typo'}"}, "a", "is for typo"),
         ({"c/c.yaml": gke("c"), "c/x.yaml": "{{{"}, "c", "a part of its spec may be in"),
+        ({"c/c.yaml": gke("c"), "c/x.yaml": ""}, "c", "a part of its spec may be in"),
         ({"c/c.yaml": gke("c"), "c/x.yaml": POOL % "a"}, "ac", "is for a, but no such cluster"),
         ({"c/c.yaml": "kind: Cluster\n{{{", "c/x.yaml": GROUP}, "", "belongs to no cluster"),
         ({"copy/a.yaml": gke("a")}, "a", "2 clusters have this name"),
@@ -127,9 +129,27 @@ def test_a_cluster_is_stored_without_the_pools_of_another_in_its_file(boatyard, 
     assert statuses(both) == {"a": "unchanged", "b": "changed"}
 
 
-def test_a_file_that_cannot_be_read_has_a_line(boatyard, google, folder):
+def test_a_file_that_is_linked_into_two_folders_is_part_of_both_clusters(folder):
+    specs = {f"{n}/cluster.yaml": edited("aws-public", ("dev.", f"{n}.")) for n in "ab"}
+    top = folder({**specs, ".common/extra.yaml": GROUP})
+    for name in "ab":
+        (top / name / "extra.yaml").symlink_to(top / ".common/extra.yaml")
+    members, bad_files = find_members([str(top)])
+    assert [one.documents[-1].name for one in members.values()] == ["extra", "extra"]
+    assert bad_files == {}
+
+
+def test_files_that_an_apply_of_the_folder_would_miss_are_named(boatyard, google, folder):
+    top = folder({"a/a.yaml": gke("a"), "a/pools/extra.yaml": POOL % "a"})
+    (cluster,) = boatyard(*ALL, "-f", top, "-o", "json").json()["clusters"]
+    (warning,) = cluster["plan"]["warnings"]
+    assert warning.endswith(f"-f: {top}/a/a.yaml, {top}/a/pools/extra.yaml.")
+
+
+@pytest.mark.parametrize("link", ["x.yaml", "submodule"])
+def test_a_file_that_cannot_be_read_has_a_line(boatyard, google, folder, link):
     top = folder({"a.yaml": gke("a"), "b.yaml": gke("b")})
-    (top / "x.yaml").symlink_to("absent")
+    (top / link).symlink_to("absent")
     result = boatyard(*ALL, "-f", top, code=1)
     assert "bad file: cannot read" in result.out
     assert result.out.endswith("2 clusters: 2 changed. 1 bad file.\n")

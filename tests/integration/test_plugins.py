@@ -135,6 +135,8 @@ def test_a_plugin_brings_a_whole_platform(run, tmp_path):
     assert actions(run("update", spec, "--yes", "-o", "json")) == {"Note/desk.note": "create"}
     assert (tmp_path / "desk.note").exists()
     run("update", spec, "--detailed-exitcode")
+    beside_a_cluster = f"{edited('gke')}---\n{spec}"
+    assert "also describe desk" in run("update", beside_a_cluster, "--all", code=1)
     run("delete", spec, "--yes")
     assert not (tmp_path / "desk.note").exists()
 

@@ -191,6 +191,17 @@ def test_a_time_is_read_in_each_of_its_forms(server, written):
     assert listed["LastModified"] == datetime(2026, 3, 4, 5, 6, 7, tzinfo=UTC)
 
 
+def test_the_clusters_of_a_fleet_share_the_accounts_limits():
+    stop = threading.Event()
+    with sharing_clients():
+        first, second = Aws("us-east-1", stop), Aws("us-east-1", stop)
+        elsewhere, unstoppable = Aws("eu-west-1", stop), Aws("us-east-1")
+    assert first.ec2._limiter is second.ec2._limiter is not elsewhere.ec2._limiter
+    assert first.route53._limiter is elsewhere.route53._limiter
+    # A lock is released through a client that Ctrl-C does not stop.
+    assert first.s3._limiter is not unstoppable.s3._limiter
+
+
 def test_credentials_are_fetched_once_in_a_run_and_anew_in_the_next(server, monkeypatch, tmp_path):
     fetches, script, config = tmp_path / "fetches", tmp_path / "fetch.sh", tmp_path / "config"
     keys = '{"Version": 1, "AccessKeyId": "a", "SecretAccessKey": "b"}'

@@ -1,7 +1,7 @@
 """Reads the files of several clusters, so that one bad file does not stop the others being read."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,13 +20,16 @@ class ParsedFiles:
     sound: dict[Source, list[Document]] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)
     """What is wrong with each of the other files, by its name."""
-    empty: set[str] = field(default_factory=set)
 
 
-def read_files(paths: Iterable[str], find: Callable[[Path], list[Path]] = spec_files) -> Contents:
-    """Read each file that `find` gives for the paths, once."""
+def read_files(
+    paths: Iterable[str],
+    find: Callable[[Path], list[Path]] = spec_files,
+    identify: Callable[[Path], Hashable] = Path.resolve,
+) -> Contents:
+    """Read the files that `find` gives for the paths. Those with one identity are read once."""
     contents: Contents = {}
-    real_paths = set()
+    seen = set()
     for path in dict.fromkeys(paths):
         if path == "-":
             contents["<stdin>"] = sys.stdin.buffer.read(BYTES + 1)
@@ -38,8 +41,8 @@ def read_files(paths: Iterable[str], find: Callable[[Path], list[Path]] = spec_f
         for file in files:
             try:
                 with file.open("rb") as stream:
-                    if (real := file.resolve()) not in real_paths:
-                        real_paths.add(real)
+                    if (identity := identify(file)) not in seen:
+                        seen.add(identity)
                         contents[str(file)] = stream.read(BYTES + 1)
             except OSError as error:
                 contents[str(file)] = f"cannot read {file}: {error.strerror}. Check the path."
@@ -61,7 +64,6 @@ def parse_files(contents: Contents) -> ParsedFiles:
             parsed.sound[source] = documents
         else:
             parsed.problems[file] = f"{file} is empty. Fill it or remove it."
-            parsed.empty.add(file)
     return parsed
 
 

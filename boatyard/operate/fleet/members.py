@@ -48,13 +48,14 @@ class _Share(Source):
 
 def find_members(paths: Sequence[str]) -> tuple[dict[str, Member], dict[str, str]]:
     """Return the clusters by name, and what is wrong with each bad file, by the file's name."""
-    contents = read_files(paths, _files_below)
+    # A file that is linked into two clusters' folders is a part of each.
+    contents = read_files(paths, _files_below, lambda one: (one.parent.resolve(), one.resolve()))
     parsed = parse_files(contents)
     problems = parsed.problems
     broken = {
         file: data.decode(errors="replace") if isinstance(data, bytes) else ""
         for file, data in contents.items()
-        if file in problems and file not in parsed.empty
+        if file in problems
     }
     in_file = {s.name: [d.name for d in ds if d.is_cluster] for s, ds in parsed.sound.items()}
     # A cluster whose name cannot be read still counts, or its groups would go to its neighbour.
@@ -101,7 +102,9 @@ def _files_below(path: Path) -> list[Path]:
         seen.add(os.path.realpath(folder))
         real = {name: os.path.realpath(Path(folder, name)) for name in sorted(subfolders)}
         subfolders[:] = [name for name in real if name[0] != "." and real[name] not in seen]
-        files += filter(is_spec_file, (Path(folder, name) for name in sorted(names)))
+        shown = (Path(folder, name) for name in sorted(names) if name[0] != ".")
+        # A broken link may stand for a cluster's folder, such as a submodule that is not there.
+        files += (one for one in shown if is_spec_file(one) or not os.path.exists(one))
     return files or spec_files(path)
 
 

@@ -14,7 +14,7 @@ from boatyard.cloudup.apply import describe
 from boatyard.cloudup.discover import in_background
 from boatyard.cloudup.options import Options, Request
 from boatyard.cloudup.plan import Action, Plan
-from boatyard.errors import BoatyardError
+from boatyard.errors import BoatyardError, CodedWarning
 from boatyard.operate.fleet.members import Member, find_members
 from boatyard.operate.loading import LoadedSpec, load, store_at
 from boatyard.operate.plans import check_fail_on, plan_request
@@ -174,6 +174,16 @@ def _load(
         PLATFORMS[spec.spec.cloud]  # Imported here, since threads that import at once can clash.
     except Exception as error:
         return describe(error)
+    if spec.spec.name != name:
+        return f"its files also describe {spec.spec.name}, on a plug-in's platform. Move that away."
+    files = [source.name for source in member.sources]
+    if len({Path(file).absolute().parent for file in files}) > 1:
+        advice = (
+            "The spec is in several folders, and an apply reads no subfolder. "
+            f"Give it each of these with -f: {', '.join(files)}."
+        )
+        warnings = [*spec.spec.warnings, CodedWarning("spec-warning", advice)]
+        spec = replace(spec, spec=replace(spec.spec, warnings=warnings))
     return _Loaded(replace(spec, documents=member.documents, stored=stored), member.perhaps_in)
 
 

@@ -32,7 +32,8 @@ def renamed(spec: BaseSpec, like: BaseSpec) -> BaseSpec:
 
     def line_like(field: Field, line: str) -> str:
         parts = word.split(line)
-        if len(parts) == 1 or line in theirs[field]:
+        # A machine type or a disk type is the cloud's own term, even in a cluster named `standard`.
+        if len(parts) == 1 or line in theirs[field] or field[-1].endswith("_type"):
             return line
         pattern = "".join(
             f"(?:{re.escape(part)}|{re.escape(swaps[part])})" if index % 2 else re.escape(part)
