@@ -4,12 +4,8 @@ The newer boatyard is a copy of the package in which `node/` is edited.
 """
 
 import hashlib
-import json
-import os
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -18,6 +14,7 @@ import boatyard as package
 from boatyard.clouds.storage import open_storage
 from boatyard.model.kubernetes.program import RECORDED, program
 from boatyard.model.kubernetes.revisions import REVISIONS
+from tests.support.other_version import OtherVersion
 from tests.support.specs import actions, edited
 
 ADVICE = """
@@ -34,25 +31,11 @@ def test_the_programs_code_is_that_of_the_latest_revision():
     assert REVISIONS[0].digest == "7f90bb9d6d458913"
 
 
-class Copy:
+class Copy(OtherVersion):
     def __init__(self, folder):
-        self.folder, self.revision = folder, REVISIONS[-1].number
+        super().__init__(folder)
+        self.revision = REVISIONS[-1].number
         shutil.copytree(Path(package.__file__).parent, folder / "boatyard")
-
-    def python(self, *arguments, input=None):
-        result = subprocess.run(
-            [sys.executable, *arguments],
-            cwd=self.folder,
-            env={**os.environ, "PYTHONPATH": str(self.folder)},
-            input=input,
-            capture_output=True,
-            text=True,
-        )
-        assert result.returncode == 0, result.stderr
-        return result.stdout
-
-    def json(self, *arguments, input=None):
-        return json.loads(self.python("-m", "boatyard", *arguments, "-o", "json", input=input))
 
     def append(self, path, text):
         with (self.folder / "boatyard" / path).open("a") as file:

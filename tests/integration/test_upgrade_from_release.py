@@ -3,17 +3,15 @@
 The release comes from git's history. What the next plan must hold comes from the manual.
 """
 
-import json
-import os
 import re
 import subprocess
-import sys
 from collections import Counter
 
 import pytest
 
 from boatyard.clouds.storage import open_storage
 from tests.support.manual import ROOT
+from tests.support.other_version import OtherVersion
 from tests.support.specs import actions
 
 pytestmark = pytest.mark.slow
@@ -29,25 +27,9 @@ spec:
 """
 
 
-class Release:
-    def __init__(self, folder):
-        self.folder = folder
-
-    def python(self, *arguments, input=None):
-        result = subprocess.run(
-            [sys.executable, *arguments],
-            cwd=self.folder,
-            env={**os.environ, "PYTHONPATH": str(self.folder)},
-            input=input,
-            capture_output=True,
-            text=True,
-        )
-        assert result.returncode == 0, result.stderr
-        return result.stdout
-
+class Release(OtherVersion):
     def update(self, *arguments, input=None):
-        command = ("-m", "boatyard", "update", "cluster", "-o", "json")
-        return json.loads(self.python(*command, *arguments, input=input))
+        return self.json("update", "cluster", *arguments, input=input)
 
     def example(self, name):
         return (self.folder / f"examples/{name}.yaml").read_text()
