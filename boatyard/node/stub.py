@@ -10,14 +10,21 @@ import os
 import sys
 import time
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
-from urllib.request import ProxyHandler, Request, build_opener, urlopen
+from urllib.request import OpenerDirector, ProxyHandler, Request, build_opener, urlopen
 
 SETTINGS = Path("/etc/boatyard/boot.json")
 STATE = Path("/var/lib/boatyard")
 STATUS_MARK = "boatyard-status: "
+
+
+@cache
+def without_proxy() -> OpenerDirector:
+    # Only one, because from Python 3.12 on each new opener loads every trusted certificate.
+    return build_opener(ProxyHandler({}))
 
 
 def metadata(cloud: str, path: str) -> str:
@@ -25,7 +32,7 @@ def metadata(cloud: str, path: str) -> str:
 
     def ask(path: str, headers: dict[str, str], method: str = "GET") -> str:
         request = Request(host + path, headers=headers, method=method)
-        with build_opener(ProxyHandler({})).open(request, timeout=10) as reply:
+        with without_proxy().open(request, timeout=10) as reply:
             return str(reply.read().decode())
 
     if cloud == "gce":

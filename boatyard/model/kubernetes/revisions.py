@@ -28,7 +28,7 @@ REVISIONS = [
     Revision(1, "7f90bb9d6d458913", (), "This is the first release's program."),
     Revision(
         2,
-        "0d8f5775cc87d42a",
+        "e06bcaa32d1e6a87",
         (Role.CONTROL_PLANE, Role.API_SERVER, Role.NODE),
         "A node must prove its name to join, so replace any warm pool's instances first. "
         "Programs come from dl.k8s.io and GitHub, not apt. A boot reports on the console. "

@@ -944,7 +944,7 @@ resource "aws_launch_template" "control-plane-masters-1st-cluster-with-a-very-lo
 
   depends_on = [
     aws_s3_object.control-plane--boot--ee85b8f6fda58134-config-json,
-    aws_s3_object.nodes--boot--0d8f5775cc87d42a-program-pyz,
+    aws_s3_object.nodes--boot--e06bcaa32d1e6a87-program-pyz,
   ]
 
   block_device_mappings {
@@ -1037,8 +1037,8 @@ resource "aws_launch_template" "prefix_2nd-nodes-1st-cluster-with-a-very-long-na
   }
 
   depends_on = [
-    aws_s3_object.nodes--boot--0d8f5775cc87d42a-program-pyz,
     aws_s3_object.nodes--boot--bde7869c038b0ec5-config-json,
+    aws_s3_object.nodes--boot--e06bcaa32d1e6a87-program-pyz,
   ]
 
   block_device_mappings {
@@ -1491,20 +1491,20 @@ resource "aws_s3_object" "control-plane--version-json" {
   content = "{\"kubernetesVersion\": \"1.34.3\"}\n"
 }
 
-resource "aws_s3_object" "nodes--boot--0d8f5775cc87d42a-program-pyz" {
+resource "aws_s3_object" "nodes--boot--bde7869c038b0ec5-config-json" {
   bucket = "example-clusters"
-  key    = "awkward/boatyard/nodes/boot/0d8f5775cc87d42a-program.pyz"
-  source = "${path.module}/data/nodes_boot_0d8f5775cc87d42a-program.pyz"
+  key    = "awkward/boatyard/nodes/boot/bde7869c038b0ec5-config.json"
+  source = "${path.module}/data/nodes_boot_bde7869c038b0ec5-config.json"
 
   lifecycle {
     create_before_destroy = true
   }
 }
 
-resource "aws_s3_object" "nodes--boot--bde7869c038b0ec5-config-json" {
+resource "aws_s3_object" "nodes--boot--e06bcaa32d1e6a87-program-pyz" {
   bucket = "example-clusters"
-  key    = "awkward/boatyard/nodes/boot/bde7869c038b0ec5-config.json"
-  source = "${path.module}/data/nodes_boot_bde7869c038b0ec5-config.json"
+  key    = "awkward/boatyard/nodes/boot/e06bcaa32d1e6a87-program.pyz"
+  source = "${path.module}/data/nodes_boot_e06bcaa32d1e6a87-program.pyz"
 
   lifecycle {
     create_before_destroy = true

@@ -663,7 +663,7 @@ resource "google_compute_instance_template" "control-plane-blue-example-com" {
 
   depends_on = [
     google_storage_bucket_object.control-plane--boot--9c6840cdd2fb947b-config-json,
-    google_storage_bucket_object.nodes--boot--0d8f5775cc87d42a-program-pyz,
+    google_storage_bucket_object.nodes--boot--e06bcaa32d1e6a87-program-pyz,
   ]
 
   disk {
@@ -734,8 +734,8 @@ resource "google_compute_instance_template" "nodes-blue-example-com" {
   }
 
   depends_on = [
-    google_storage_bucket_object.nodes--boot--0d8f5775cc87d42a-program-pyz,
     google_storage_bucket_object.nodes--boot--1af68c810230166d-config-json,
+    google_storage_bucket_object.nodes--boot--e06bcaa32d1e6a87-program-pyz,
   ]
 
   disk {
@@ -1004,20 +1004,20 @@ resource "google_storage_bucket_object" "control-plane--version-json" {
   content = "{\"kubernetesVersion\": \"1.34.3\"}\n"
 }
 
-resource "google_storage_bucket_object" "nodes--boot--0d8f5775cc87d42a-program-pyz" {
+resource "google_storage_bucket_object" "nodes--boot--1af68c810230166d-config-json" {
   bucket = "example-clusters"
-  name   = "blue.example.com/boatyard/nodes/boot/0d8f5775cc87d42a-program.pyz"
-  source = "${path.module}/data/nodes_boot_0d8f5775cc87d42a-program.pyz"
+  name   = "blue.example.com/boatyard/nodes/boot/1af68c810230166d-config.json"
+  source = "${path.module}/data/nodes_boot_1af68c810230166d-config.json"
 
   lifecycle {
     create_before_destroy = true
   }
 }
 
-resource "google_storage_bucket_object" "nodes--boot--1af68c810230166d-config-json" {
+resource "google_storage_bucket_object" "nodes--boot--e06bcaa32d1e6a87-program-pyz" {
   bucket = "example-clusters"
-  name   = "blue.example.com/boatyard/nodes/boot/1af68c810230166d-config.json"
-  source = "${path.module}/data/nodes_boot_1af68c810230166d-config.json"
+  name   = "blue.example.com/boatyard/nodes/boot/e06bcaa32d1e6a87-program.pyz"
+  source = "${path.module}/data/nodes_boot_e06bcaa32d1e6a87-program.pyz"
 
   lifecycle {
     create_before_destroy = true

@@ -693,7 +693,7 @@ resource "google_compute_instance_template" "control-plane-a-gce-private-example
 
   depends_on = [
     google_storage_bucket_object.control-plane--boot--355d107522ad62c1-config-json,
-    google_storage_bucket_object.nodes--boot--0d8f5775cc87d42a-program-pyz,
+    google_storage_bucket_object.nodes--boot--e06bcaa32d1e6a87-program-pyz,
   ]
 
   disk {
@@ -764,7 +764,7 @@ resource "google_compute_instance_template" "control-plane-b-gce-private-example
 
   depends_on = [
     google_storage_bucket_object.control-plane--boot--5bfd22a483d27912-config-json,
-    google_storage_bucket_object.nodes--boot--0d8f5775cc87d42a-program-pyz,
+    google_storage_bucket_object.nodes--boot--e06bcaa32d1e6a87-program-pyz,
   ]
 
   disk {
@@ -835,7 +835,7 @@ resource "google_compute_instance_template" "control-plane-c-gce-private-example
 
   depends_on = [
     google_storage_bucket_object.control-plane--boot--9a5aff1a2416c0ad-config-json,
-    google_storage_bucket_object.nodes--boot--0d8f5775cc87d42a-program-pyz,
+    google_storage_bucket_object.nodes--boot--e06bcaa32d1e6a87-program-pyz,
   ]
 
   disk {
@@ -905,8 +905,8 @@ resource "google_compute_instance_template" "nodes-gce-private-example-com" {
   }
 
   depends_on = [
-    google_storage_bucket_object.nodes--boot--0d8f5775cc87d42a-program-pyz,
     google_storage_bucket_object.nodes--boot--d1c4b004cc4c32f2-config-json,
+    google_storage_bucket_object.nodes--boot--e06bcaa32d1e6a87-program-pyz,
   ]
 
   disk {
@@ -1200,20 +1200,20 @@ resource "google_storage_bucket_object" "control-plane--version-json" {
   content = "{\"kubernetesVersion\": \"1.34.3\"}\n"
 }
 
-resource "google_storage_bucket_object" "nodes--boot--0d8f5775cc87d42a-program-pyz" {
+resource "google_storage_bucket_object" "nodes--boot--d1c4b004cc4c32f2-config-json" {
   bucket = "example-clusters"
-  name   = "gce-private.example.com/boatyard/nodes/boot/0d8f5775cc87d42a-program.pyz"
-  source = "${path.module}/data/nodes_boot_0d8f5775cc87d42a-program.pyz"
+  name   = "gce-private.example.com/boatyard/nodes/boot/d1c4b004cc4c32f2-config.json"
+  source = "${path.module}/data/nodes_boot_d1c4b004cc4c32f2-config.json"
 
   lifecycle {
     create_before_destroy = true
   }
 }
 
-resource "google_storage_bucket_object" "nodes--boot--d1c4b004cc4c32f2-config-json" {
+resource "google_storage_bucket_object" "nodes--boot--e06bcaa32d1e6a87-program-pyz" {
   bucket = "example-clusters"
-  name   = "gce-private.example.com/boatyard/nodes/boot/d1c4b004cc4c32f2-config.json"
-  source = "${path.module}/data/nodes_boot_d1c4b004cc4c32f2-config.json"
+  name   = "gce-private.example.com/boatyard/nodes/boot/e06bcaa32d1e6a87-program.pyz"
+  source = "${path.module}/data/nodes_boot_e06bcaa32d1e6a87-program.pyz"
 
   lifecycle {
     create_before_destroy = true

@@ -512,7 +512,7 @@ resource "google_compute_instance_template" "control-plane-a-gce-public-example-
 
   depends_on = [
     google_storage_bucket_object.control-plane--boot--d759d6392fd53b70-config-json,
-    google_storage_bucket_object.nodes--boot--0d8f5775cc87d42a-program-pyz,
+    google_storage_bucket_object.nodes--boot--e06bcaa32d1e6a87-program-pyz,
   ]
 
   disk {
@@ -585,8 +585,8 @@ resource "google_compute_instance_template" "nodes-gce-public-example-com" {
   }
 
   depends_on = [
-    google_storage_bucket_object.nodes--boot--0d8f5775cc87d42a-program-pyz,
     google_storage_bucket_object.nodes--boot--d8117a4748c4a553-config-json,
+    google_storage_bucket_object.nodes--boot--e06bcaa32d1e6a87-program-pyz,
   ]
 
   disk {
@@ -816,20 +816,20 @@ resource "google_storage_bucket_object" "control-plane--version-json" {
   content = "{\"kubernetesVersion\": \"1.34.3\"}\n"
 }
 
-resource "google_storage_bucket_object" "nodes--boot--0d8f5775cc87d42a-program-pyz" {
+resource "google_storage_bucket_object" "nodes--boot--d8117a4748c4a553-config-json" {
   bucket = "example-clusters"
-  name   = "gce-public.example.com/boatyard/nodes/boot/0d8f5775cc87d42a-program.pyz"
-  source = "${path.module}/data/nodes_boot_0d8f5775cc87d42a-program.pyz"
+  name   = "gce-public.example.com/boatyard/nodes/boot/d8117a4748c4a553-config.json"
+  source = "${path.module}/data/nodes_boot_d8117a4748c4a553-config.json"
 
   lifecycle {
     create_before_destroy = true
   }
 }
 
-resource "google_storage_bucket_object" "nodes--boot--d8117a4748c4a553-config-json" {
+resource "google_storage_bucket_object" "nodes--boot--e06bcaa32d1e6a87-program-pyz" {
   bucket = "example-clusters"
-  name   = "gce-public.example.com/boatyard/nodes/boot/d8117a4748c4a553-config.json"
-  source = "${path.module}/data/nodes_boot_d8117a4748c4a553-config.json"
+  name   = "gce-public.example.com/boatyard/nodes/boot/e06bcaa32d1e6a87-program.pyz"
+  source = "${path.module}/data/nodes_boot_e06bcaa32d1e6a87-program.pyz"
 
   lifecycle {
     create_before_destroy = true

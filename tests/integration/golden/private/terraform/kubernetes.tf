@@ -1451,7 +1451,7 @@ resource "aws_launch_template" "control-plane-a-masters-prod-example-com" {
 
   depends_on = [
     aws_s3_object.control-plane--boot--b73fa443591425fe-config-json,
-    aws_s3_object.nodes--boot--0d8f5775cc87d42a-program-pyz,
+    aws_s3_object.nodes--boot--e06bcaa32d1e6a87-program-pyz,
   ]
 
   block_device_mappings {
@@ -1548,7 +1548,7 @@ resource "aws_launch_template" "control-plane-b-masters-prod-example-com" {
 
   depends_on = [
     aws_s3_object.control-plane--boot--73c1c5e7adb3050b-config-json,
-    aws_s3_object.nodes--boot--0d8f5775cc87d42a-program-pyz,
+    aws_s3_object.nodes--boot--e06bcaa32d1e6a87-program-pyz,
   ]
 
   block_device_mappings {
@@ -1645,7 +1645,7 @@ resource "aws_launch_template" "control-plane-c-masters-prod-example-com" {
 
   depends_on = [
     aws_s3_object.control-plane--boot--9a1aea0ab0688780-config-json,
-    aws_s3_object.nodes--boot--0d8f5775cc87d42a-program-pyz,
+    aws_s3_object.nodes--boot--e06bcaa32d1e6a87-program-pyz,
   ]
 
   block_device_mappings {
@@ -1740,8 +1740,8 @@ resource "aws_launch_template" "nodes-prod-example-com" {
   }
 
   depends_on = [
-    aws_s3_object.nodes--boot--0d8f5775cc87d42a-program-pyz,
     aws_s3_object.nodes--boot--2c301c37445ed853-config-json,
+    aws_s3_object.nodes--boot--e06bcaa32d1e6a87-program-pyz,
   ]
 
   block_device_mappings {
@@ -2415,20 +2415,20 @@ resource "aws_s3_object" "control-plane--version-json" {
   content = "{\"kubernetesVersion\": \"1.34.3\"}\n"
 }
 
-resource "aws_s3_object" "nodes--boot--0d8f5775cc87d42a-program-pyz" {
+resource "aws_s3_object" "nodes--boot--2c301c37445ed853-config-json" {
   bucket = "example-clusters"
-  key    = "prod.example.com/boatyard/nodes/boot/0d8f5775cc87d42a-program.pyz"
-  source = "${path.module}/data/nodes_boot_0d8f5775cc87d42a-program.pyz"
+  key    = "prod.example.com/boatyard/nodes/boot/2c301c37445ed853-config.json"
+  source = "${path.module}/data/nodes_boot_2c301c37445ed853-config.json"
 
   lifecycle {
     create_before_destroy = true
   }
 }
 
-resource "aws_s3_object" "nodes--boot--2c301c37445ed853-config-json" {
+resource "aws_s3_object" "nodes--boot--e06bcaa32d1e6a87-program-pyz" {
   bucket = "example-clusters"
-  key    = "prod.example.com/boatyard/nodes/boot/2c301c37445ed853-config.json"
-  source = "${path.module}/data/nodes_boot_2c301c37445ed853-config.json"
+  key    = "prod.example.com/boatyard/nodes/boot/e06bcaa32d1e6a87-program.pyz"
+  source = "${path.module}/data/nodes_boot_e06bcaa32d1e6a87-program.pyz"
 
   lifecycle {
     create_before_destroy = true

@@ -909,7 +909,7 @@ resource "aws_launch_template" "control-plane-masters-dev-example-com" {
 
   depends_on = [
     aws_s3_object.control-plane--boot--eabbef765c092292-config-json,
-    aws_s3_object.nodes--boot--0d8f5775cc87d42a-program-pyz,
+    aws_s3_object.nodes--boot--e06bcaa32d1e6a87-program-pyz,
   ]
 
   block_device_mappings {
@@ -999,8 +999,8 @@ resource "aws_launch_template" "nodes-dev-example-com" {
   }
 
   depends_on = [
-    aws_s3_object.nodes--boot--0d8f5775cc87d42a-program-pyz,
     aws_s3_object.nodes--boot--14b49e665ace47fe-config-json,
+    aws_s3_object.nodes--boot--e06bcaa32d1e6a87-program-pyz,
   ]
 
   block_device_mappings {
@@ -1447,20 +1447,20 @@ resource "aws_s3_object" "control-plane--version-json" {
   content = "{\"kubernetesVersion\": \"1.34.3\"}\n"
 }
 
-resource "aws_s3_object" "nodes--boot--0d8f5775cc87d42a-program-pyz" {
+resource "aws_s3_object" "nodes--boot--14b49e665ace47fe-config-json" {
   bucket = "example-clusters"
-  key    = "dev.example.com/boatyard/nodes/boot/0d8f5775cc87d42a-program.pyz"
-  source = "${path.module}/data/nodes_boot_0d8f5775cc87d42a-program.pyz"
+  key    = "dev.example.com/boatyard/nodes/boot/14b49e665ace47fe-config.json"
+  source = "${path.module}/data/nodes_boot_14b49e665ace47fe-config.json"
 
   lifecycle {
     create_before_destroy = true
   }
 }
 
-resource "aws_s3_object" "nodes--boot--14b49e665ace47fe-config-json" {
+resource "aws_s3_object" "nodes--boot--e06bcaa32d1e6a87-program-pyz" {
   bucket = "example-clusters"
-  key    = "dev.example.com/boatyard/nodes/boot/14b49e665ace47fe-config.json"
-  source = "${path.module}/data/nodes_boot_14b49e665ace47fe-config.json"
+  key    = "dev.example.com/boatyard/nodes/boot/e06bcaa32d1e6a87-program.pyz"
+  source = "${path.module}/data/nodes_boot_e06bcaa32d1e6a87-program.pyz"
 
   lifecycle {
     create_before_destroy = true

@@ -936,7 +936,7 @@ resource "aws_launch_template" "control-plane-masters-shop-example-com" {
 
   depends_on = [
     aws_s3_object.control-plane--boot--b0df4c3249681b08-config-json,
-    aws_s3_object.nodes--boot--0d8f5775cc87d42a-program-pyz,
+    aws_s3_object.nodes--boot--e06bcaa32d1e6a87-program-pyz,
   ]
 
   block_device_mappings {
@@ -1030,8 +1030,8 @@ resource "aws_launch_template" "nodes-shop-example-com" {
   }
 
   depends_on = [
-    aws_s3_object.nodes--boot--0d8f5775cc87d42a-program-pyz,
     aws_s3_object.nodes--boot--122b8f68a2d6e4aa-config-json,
+    aws_s3_object.nodes--boot--e06bcaa32d1e6a87-program-pyz,
   ]
 
   block_device_mappings {
@@ -1469,20 +1469,20 @@ resource "aws_s3_object" "control-plane--version-json" {
   content = "{\"kubernetesVersion\": \"1.34.3\"}\n"
 }
 
-resource "aws_s3_object" "nodes--boot--0d8f5775cc87d42a-program-pyz" {
+resource "aws_s3_object" "nodes--boot--122b8f68a2d6e4aa-config-json" {
   bucket = "example-clusters"
-  key    = "shop.example.com/boatyard/nodes/boot/0d8f5775cc87d42a-program.pyz"
-  source = "${path.module}/data/nodes_boot_0d8f5775cc87d42a-program.pyz"
+  key    = "shop.example.com/boatyard/nodes/boot/122b8f68a2d6e4aa-config.json"
+  source = "${path.module}/data/nodes_boot_122b8f68a2d6e4aa-config.json"
 
   lifecycle {
     create_before_destroy = true
   }
 }
 
-resource "aws_s3_object" "nodes--boot--122b8f68a2d6e4aa-config-json" {
+resource "aws_s3_object" "nodes--boot--e06bcaa32d1e6a87-program-pyz" {
   bucket = "example-clusters"
-  key    = "shop.example.com/boatyard/nodes/boot/122b8f68a2d6e4aa-config.json"
-  source = "${path.module}/data/nodes_boot_122b8f68a2d6e4aa-config.json"
+  key    = "shop.example.com/boatyard/nodes/boot/e06bcaa32d1e6a87-program.pyz"
+  source = "${path.module}/data/nodes_boot_e06bcaa32d1e6a87-program.pyz"
 
   lifecycle {
     create_before_destroy = true
