@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from ipaddress import IPv4Address
 from pathlib import Path
 
 from boatyard.clouds import calls
@@ -34,9 +35,15 @@ spec:
   location: europe-west4-a
   initialNodeCount: 1
   ipAllocationPolicy:
-    clusterIpv4CidrBlock: 10.{number}.0.0/17
-    servicesIpv4CidrBlock: 10.{number}.128.0/22
+    clusterIpv4CidrBlock: {pods}/20
+    servicesIpv4CidrBlock: {services}/22
 """
+
+
+def small_cluster(number):
+    # Above the ranges of the GKE example, and below those of the default network.
+    pods = IPv4Address("10.101.0.0") + number * 2**13
+    return SMALL_CLUSTER.format(number=number, pods=pods, services=pods + 2**12)
 
 
 def one_pass(texts, store, *, idle):
@@ -87,9 +94,7 @@ def main():
         for example in arguments.examples:
             measure(example, [(EXAMPLES / f"{example}.yaml").read_text()], store)
         for size in sorted(arguments.sizes):
-            # From 10.101.0.0 on, past the ranges of the GKE example.
-            texts = [SMALL_CLUSTER.format(number=number) for number in range(101, size + 101)]
-            measure(f"{size} GKE clusters", texts, store)
+            measure(f"{size} GKE clusters", list(map(small_cluster, range(size))), store)
 
 
 if __name__ == "__main__":
