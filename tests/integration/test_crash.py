@@ -3,6 +3,7 @@
 import functools
 import itertools
 import random
+from collections import Counter
 
 import pytest
 
@@ -54,22 +55,23 @@ def clusters(request, tmp_path_factory):
 
 def sweep(name, cluster, server, applies, deletes):
     """Each cluster that a killed apply leads to is then the one of a killed delete."""
-    failures = []
+    failures, kills = [], Counter()
     for pair in itertools.zip_longest(applies, deletes):
         server.reset()
         for verb, point in zip(("update", "delete"), pair, strict=True):
             if verb == "delete" and not point:
                 continue
             try:
-                cluster.crash_and_finish(verb, point)
+                was_killed = cluster.crash_and_finish(verb, point)
             except AssertionError as error:
                 failures.append(f"{verb} killed after {point}: {error}")
                 print(f"FAILED {name} {failures[-1]}", flush=True)
                 server.reset()
                 cluster.crash_and_finish("update", None)
             else:
-                print(f"ok {name} {verb} {point or 'not killed'}", flush=True)
-    print(f"{name}: {len(applies)} + {len(deletes)} kills, {len(failures)} failed")
+                kills[verb] += was_killed
+                print(f"ok {name} {verb} {point if was_killed else 'not killed'}", flush=True)
+    print(f"{name}: {kills['update']} + {kills['delete']} kills, {len(failures)} failed")
     assert not failures, "\n\n".join(failures)
 
 

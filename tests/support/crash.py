@@ -79,10 +79,9 @@ class Cluster:
             self._clean[verb] = self._resources()
 
     def crash_and_finish(self, verb, point, invisible_seconds=0):
-        """With no `point`, the run is not killed."""
+        """Return whether the run was killed. With no `point`, it is not."""
         with Proxy(self._server.url, Faults(invisible_seconds=invisible_seconds)) as cloud:
-            if point:
-                self._crash(cloud, verb, point)
+            was_killed = bool(point) and self._crash(cloud, verb, point)
             cloud.faults = Faults()
             keys = stored_keys(self._server) if verb == "update" else {}
             settle = invisible_seconds and invisible_seconds + 1
@@ -95,6 +94,7 @@ class Cluster:
             assert not differs, f"not what a clean run leaves:\n{differs}"
             left = self._succeed(cloud, verb)["changes"]
             assert left == [], f"the plan is not empty: {left}"
+        return was_killed
 
     def _crash(self, cloud, verb, point):
         pid = Future()
@@ -102,7 +102,12 @@ class Cluster:
         with _Doomed(cloud.url, point, lambda: os.kill(pid.result(), signal.SIGKILL)) as doomed:
             environment = doomed.rewritten(cloud.rewritten(self._server.environment))
             code = self._run(environment, [verb, "--yes"], pid.set_result)
+        # Steps that edit one policy or one group race, so runs differ in how often they write it.
+        sent = list(map(str, doomed.writes)).count(point.call)
+        if code == 0 and 0 < sent < point.number:
+            return False
         assert code == -signal.SIGKILL, f"it was not killed:\n{self._read('err')}"
+        return True
 
     def _succeed(self, proxy, *words, **variables):
         code = self._run(proxy.rewritten(self._server.environment) | variables, words)
