@@ -90,6 +90,41 @@ def test_on_gce_each_step_rolls_the_groups_that_use_the_key(boatyard, google, tm
     assert home.list(layout.KEYS) == home.list(layout.NODES) == []
 
 
+@pytest.mark.parametrize("rotated", [False, True], ids=["first key", "later key"])
+def test_no_control_plane_instance_is_replaced_while_its_signing_key_is_lost(
+    boatyard, aws, tmp_path, rotated
+):
+    cluster = Cluster(boatyard, "aws-public.yaml", tmp_path / "cluster.yaml")
+    cluster.apply()
+    home, path = home_of(cluster), layout.key_path("ca")
+    if rotated:
+        cluster("create", "keypair", "ca", "--primary", "--force")
+        cluster.apply()
+        old, new = (one["id"] for one in listed(cluster, "ca"))
+        path = f"{layout.KEYS}ca/{new}.json"
+    instances = cluster("get", "instances", "-o", "json").json()
+    (member,) = (one["id"] for one in instances if one["group"] != "nodes")
+    home.delete(path)
+
+    aws.forget_calls()
+    render = ("--target", "terraform", "--out", tmp_path / "terraform")
+    for command in (
+        ("update", "cluster"),
+        ("update", "cluster", *render),
+        ("delete", "instance", member, "--cloudonly"),
+        ("rolling-update", "cluster", "--cloudonly", "--force"),
+    ):
+        assert f"{path} is missing" in cluster(*command, "--yes", code=1).err
+    assert {call.service for call in aws.writes()} <= {"s3"}, "only the lock is written"
+    cluster.roll("--cloudonly", "--force", "--instance-group", "nodes", "--yes")
+
+    if rotated:
+        cluster("promote", "keypair", "ca", old)
+        cluster.apply()
+        cluster.roll("--cloudonly", "--yes")
+        assert member not in cluster("get", "instances").out
+
+
 def test_a_rotation_pauses_for_kubeconfigs_and_goes_on(boatyard, aws, kube, tmp_path):
     cluster = Cluster(boatyard, "aws-public.yaml", tmp_path / "cluster.yaml")
     s3, api = aws.client("s3"), Kube.from_kubeconfig(kube.kubeconfig)

@@ -12,8 +12,8 @@ from boatyard.operate.roll.lock import locked
 from boatyard.operate.roll.nodes import NodeClient, name_of, node_client
 from boatyard.operate.roll.options import RollOptions
 from boatyard.operate.roll.plan import GroupPlan, Pace, staying
+from boatyard.operate.roll.refusals import refusals
 from boatyard.operate.roll.replace import RollingUpdate
-from boatyard.operate.roll.versions import refusals
 from boatyard.operate.validate import Health, check, control_plane_failures
 from boatyard.platforms.kubeadm.groups import CloudGroup, RunningCluster
 from boatyard.platforms.kubeadm.reasons import reasons

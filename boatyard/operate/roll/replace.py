@@ -17,7 +17,7 @@ from boatyard.operate.boots import boot_lines
 from boatyard.operate.roll.nodes import NodeClient
 from boatyard.operate.roll.options import RollOptions
 from boatyard.operate.roll.plan import GroupPlan, staying
-from boatyard.operate.roll.versions import refusals
+from boatyard.operate.roll.refusals import refusals
 from boatyard.operate.validate import Health, check, control_plane_failures, wait_for_health
 from boatyard.platforms.kubeadm.groups import CloudGroup, RunningCluster
 from boatyard.state.roll_journal import Journal, Progress

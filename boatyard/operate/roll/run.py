@@ -12,8 +12,9 @@ from boatyard.operate.roll.lock import locked
 from boatyard.operate.roll.nodes import node_client
 from boatyard.operate.roll.options import RollOptions as RollOptions
 from boatyard.operate.roll.plan import FORMAT, GroupPlan, plan_roll, unapplied_warnings
+from boatyard.operate.roll.refusals import refusals
 from boatyard.operate.roll.replace import RollingUpdate
-from boatyard.operate.roll.versions import older_kubelets, refusals
+from boatyard.operate.roll.versions import older_kubelets
 from boatyard.platforms.kubeadm.groups import RunningCluster
 from boatyard.state.roll_journal import Journal
 

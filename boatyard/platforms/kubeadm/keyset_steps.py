@@ -5,11 +5,13 @@ cloud twice. An offline rendering lacks them, which asks for a needless roll and
 step, but never brings an old key back.
 """
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from boatyard.clouds.storage import open_storage
 from boatyard.cloudup.discover import Discovery
 from boatyard.cloudup.options import Options
+from boatyard.cloudup.planner import PlanError
 from boatyard.cloudup.run import home_of
 from boatyard.node import layout
 from boatyard.spec.spec import BaseSpec, Spec
@@ -33,11 +35,23 @@ def with_found_steps(spec: BaseSpec, graph: TaskGraph, found: Discovery) -> Spec
     check_not_lost(found.home, paths)
     if layout.KEYSETS not in paths:
         return None
-    steps = Keysets.read(open_storage(found.home, client=found.cloud)).steps
-    return None if steps == spec.keyset_steps else replace(spec, keyset_steps=steps)
+    record = Keysets.read(open_storage(found.home, client=found.cloud))
+    _check_later_keys(record, found.home, paths)
+    return None if record.steps == spec.keyset_steps else replace(spec, keyset_steps=record.steps)
 
 
 def with_stored_steps(spec: BaseSpec, options: Options) -> BaseSpec:
     if not isinstance(spec, Spec):
         return spec
-    return replace(spec, keyset_steps=Keysets.read_unless_lost(home_of(spec, options)).steps)
+    home = home_of(spec, options)
+    record = Keysets.read_unless_lost(home)
+    if record.is_stored:
+        _check_later_keys(record, home.url, [one.path for one in home.list(layout.KEYS)])
+    return replace(spec, keyset_steps=record.steps)
+
+
+def _check_later_keys(record: Keysets, home_url: str, paths: Collection[str]) -> None:
+    # A first key is a task, so it has a guard of its own and can be made anew.
+    names = [n for n, keyset in record.keysets.items() if keyset.signer.path != layout.key_path(n)]
+    if lost := list(record.lost_signers(home_url, paths, names)):
+        raise PlanError(lost)

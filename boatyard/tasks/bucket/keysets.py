@@ -6,7 +6,7 @@ file ever changes, so each step of a rotation is one write of the record.
 
 import datetime
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from typing import Literal, Self
 
 from pydantic import BaseModel, PrivateAttr, ValidationError, model_validator
@@ -102,6 +102,21 @@ class Keysets(BaseModel):
     def steps(self) -> dict[str, str]:
         """What user data says of each keyset that has changed, starting with the step's number."""
         return {name: f"{k.step} ({k.change})" for name, k in self.keysets.items() if k.step}
+
+    def lost_signers(
+        self, home_url: str, paths: Collection[str], names: Iterable[str]
+    ) -> Iterator[str]:
+        """Say of each of these keysets whose signing key is not among `paths` what to do."""
+        for name in names:
+            keyset = self.keysets.get(name)
+            path = keyset.signer.path if keyset else layout.key_path(name)
+            if path not in paths:
+                other = f", or promote another key with `boatyard promote keypair {name} ID`"
+                yield (
+                    f"{home_url}/{path} is missing. It signs for {name}, so no new control-plane "
+                    "instance can boot. Restore it from the bucket's earlier versions"
+                    f"{other if keyset else ''}."
+                )
 
     def write(self, home: Storage) -> None:
         data = self.model_dump_json(indent=1).encode()
