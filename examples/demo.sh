@@ -4,7 +4,6 @@ set -eu
 
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
-cp "$(dirname "$0")/aws-public.yaml" "$work/cluster.yaml"
 cd "$work"
 
 step() {
@@ -14,6 +13,8 @@ step() {
     "$@"
 }
 
+step "Write a spec" boatyard create cluster dev.example.com --zones us-east-1a \
+    --admin-access 203.0.113.0/24 --node-count 2 --dry-run -o yaml >cluster.yaml
 step "Preview" boatyard update cluster -f cluster.yaml
 step "Apply" boatyard update cluster -f cluster.yaml --yes >/dev/null
 step "A second plan is empty" boatyard update cluster -f cluster.yaml --detailed-exitcode
