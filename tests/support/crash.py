@@ -17,6 +17,9 @@ from boatyard.sandbox.proxy import Faults, Proxy
 from tests.support.comparable import difference, things, without_ids
 from tests.support.objects import contents, described, stored_keys
 
+# Steps that edit one policy or one group race, so runs differ in how often they write it.
+RACING_WRITES = (".setIamPolicy", ".setNamedPorts")
+
 
 class Point(NamedTuple):
     """A write by its name, since writes that run side by side come in a new order each time."""
@@ -102,9 +105,8 @@ class Cluster:
         with _Doomed(cloud.url, point, lambda: os.kill(pid.result(), signal.SIGKILL)) as doomed:
             environment = doomed.rewritten(cloud.rewritten(self._server.environment))
             code = self._run(environment, [verb, "--yes"], pid.set_result)
-        # Steps that edit one policy or one group race, so runs differ in how often they write it.
         sent = list(map(str, doomed.writes)).count(point.call)
-        if code == 0 and 0 < sent < point.number:
+        if code == 0 and point.call.endswith(RACING_WRITES) and 0 < sent < point.number:
             return False
         assert code == -signal.SIGKILL, f"it was not killed:\n{self._read('err')}"
         return True
