@@ -18,7 +18,9 @@ from boatyard.tasks.rules import IMMUTABLE, KEY, UNCOMPARED
 from boatyard.tasks.task import Task, fields_of
 from boatyard.tasks.values import spell
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 has fewer members, and is read as it is. Release 0.1 refuses format 2, which keeps it
+from dropping those members, deleting stored secrets and undoing a key rotation."""
 PATH = "ledger.json"
 IF_DAMAGED = (
     "Restore an earlier version of it, or delete it: then what it listed is left in place when it "

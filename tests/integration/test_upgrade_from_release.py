@@ -141,6 +141,12 @@ def test_the_next_plan_is_what_the_manual_says(
         due = {one["name"] for one in groups if one["replace"]}
         assert due == {one["group"] for one in plan["rolls"]}
 
+        cloud.forget_calls()
+        for verb in ("update", "delete"):
+            refusal = release.python("-m", "boatyard", verb, "cluster", name, "--yes", code=1)
+            assert "Upgrade boatyard" in refusal
+        assert cloud.writes() == []
+
     boatyard("delete", "cluster", name, "--yes")
     assert (resources(cloud), files_of(spec)) == (empty, {})
     assert name not in boatyard("get", "clusters", code=None).out

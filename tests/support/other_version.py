@@ -10,7 +10,7 @@ class OtherVersion:
     def __init__(self, folder):
         self.folder = folder
 
-    def python(self, *arguments, input=None):
+    def python(self, *arguments, input=None, code=0):
         result = subprocess.run(
             [sys.executable, *arguments],
             cwd=self.folder,
@@ -19,8 +19,8 @@ class OtherVersion:
             capture_output=True,
             text=True,
         )
-        assert result.returncode == 0, result.stderr
-        return result.stdout
+        assert result.returncode == code, result.stderr
+        return result.stderr if code else result.stdout
 
     def json(self, *arguments, input=None):
         return json.loads(self.python("-m", "boatyard", *arguments, "-o", "json", input=input))
