@@ -95,15 +95,19 @@ def test_no_control_plane_instance_is_replaced_while_its_signing_key_is_lost(
     boatyard, aws, tmp_path, rotated
 ):
     cluster = Cluster(boatyard, "aws-public.yaml", tmp_path / "cluster.yaml")
+    cluster.add_group("api", cluster.control_plane | {"role": "APIServer"})
     cluster.apply()
     home, path = home_of(cluster), layout.key_path("ca")
     if rotated:
         cluster("create", "keypair", "ca", "--primary", "--force")
+        cluster("distrust", "keypair", "ca", "--force")
         cluster.apply()
-        old, new = (one["id"] for one in listed(cluster, "ca"))
-        path = f"{layout.KEYS}ca/{new}.json"
-    instances = cluster("get", "instances", "-o", "json").json()
-    (member,) = (one["id"] for one in instances if one["group"] != "nodes")
+        (signer,) = listed(cluster, "ca")
+        path = f"{layout.KEYS}ca/{signer['id']}.json"
+    instances = {
+        one["group"]: one["id"] for one in cluster("get", "instances", "-o", "json").json()
+    }
+    member = instances["control-plane"]
     home.delete(path)
 
     aws.forget_calls()
@@ -112,6 +116,7 @@ def test_no_control_plane_instance_is_replaced_while_its_signing_key_is_lost(
         ("update", "cluster"),
         ("update", "cluster", *render),
         ("delete", "instance", member, "--cloudonly"),
+        ("delete", "instance", instances["api"], "--cloudonly"),
         ("rolling-update", "cluster", "--cloudonly", "--force"),
     ):
         assert f"{path} is missing" in cluster(*command, "--yes", code=1).err
@@ -119,8 +124,13 @@ def test_no_control_plane_instance_is_replaced_while_its_signing_key_is_lost(
     cluster.roll("--cloudonly", "--force", "--instance-group", "nodes", "--yes")
 
     if rotated:
-        cluster("promote", "keypair", "ca", old)
+        cluster("create", "keypair", "ca", "--primary", "--force")
         cluster.apply()
+        record = home.read(layout.KEYSETS).data
+        home.delete(layout.KEYSETS)
+        refusal = cluster("delete", "instance", member, "--cloudonly", "--yes", code=1).err
+        assert "keysets.json is missing" in refusal
+        home.write(layout.KEYSETS, record, replacing=None)
         cluster.roll("--cloudonly", "--yes")
         assert member not in cluster("get", "instances").out
 

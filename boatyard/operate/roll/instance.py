@@ -12,7 +12,7 @@ from boatyard.operate.roll.lock import locked
 from boatyard.operate.roll.nodes import NodeClient, name_of, node_client
 from boatyard.operate.roll.options import RollOptions
 from boatyard.operate.roll.plan import GroupPlan, Pace, staying
-from boatyard.operate.roll.refusals import refusals
+from boatyard.operate.roll.refusals import lost_keys, refusals
 from boatyard.operate.roll.replace import RollingUpdate
 from boatyard.operate.validate import Health, check, control_plane_failures
 from boatyard.platforms.kubeadm.groups import CloudGroup, RunningCluster
@@ -159,9 +159,9 @@ def _refusals(
     group: CloudGroup,
     machine: Machine,
 ) -> list[str]:
-    if not group.is_control_plane:
-        return []
     plan = GroupPlan(group, health.fleets[group], Pace(0, 1, True), {machine.id: []}, False)
+    if not group.is_control_plane:
+        return lost_keys(running, [plan])
     return refusals(running, api, [plan]) + _others_down(health, machine)
 
 

@@ -111,7 +111,10 @@ class Keysets(BaseModel):
             keyset = self.keysets.get(name)
             path = keyset.signer.path if keyset else layout.key_path(name)
             if path not in paths:
-                other = f", or promote another key with `boatyard promote keypair {name} ID`"
+                other = (
+                    f". Failing that, `boatyard create keypair {name} --primary --force` puts a "
+                    "new key in its place, with an outage until every instance is replaced"
+                )
                 yield (
                     f"{home_url}/{path} is missing. It signs for {name}, so no new control-plane "
                     "instance can boot. Restore it from the bucket's earlier versions"

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from boatyard.clouds.storage import open_storage
 from boatyard.cloudup.ledger import Ledger
 from boatyard.errors import BoatyardError
 from boatyard.state import open_store
@@ -37,6 +38,19 @@ def test_format_1_opens(boatyard):
     lock = READERS["lock.json"](store)
     assert (str(lock.holder), lock.doing) == ("ci@runner (pid 4242)", "update cluster")
     assert (lock.until - lock.since, lock.made) == (60, ("Vpc/dev.example.com",))
+
+
+def test_format_2_of_the_ledger_opens():
+    assert Ledger.read(open_storage(str(FIRST.with_name("2")))) == Ledger(
+        made={"Record/api": {"name": "api.dev.example.com"}},
+        entries={"Subnet/a": {"tags": ["team"]}},
+        place={"account": "123456789012", "region": "us-east-1"},
+        contents={"Record/api": {"ttl": "39fa9ec1"}},
+        kept={"Vpc": ["vpc-1"]},
+        terraform_kinds=["Subnet"],
+        applied={"networkCIDR": "10.10.0.0/16"},
+        made_with={"NodePool/a": {"disk_type": "0c5d2b1f"}},
+    )
 
 
 @pytest.mark.parametrize("path", READERS)
