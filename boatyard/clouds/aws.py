@@ -11,6 +11,7 @@ from boatyard.clouds import calls, errors
 from boatyard.clouds.aws_sdk import CREDENTIALS_FIX, Sdk, model_loader
 from boatyard.clouds.connections import close_later, shared_client
 from boatyard.clouds.permissions import check_declared
+from boatyard.clouds.reads import FLEET_READS
 from boatyard.clouds.retry import ALWAYS, CallLimiter, Patience
 from boatyard.errors import BoatyardError
 
@@ -138,6 +139,8 @@ class Service:
         # The limits are the account's, so the clusters of a fleet share them. NARROW's are global.
         scope = name, aws.stop, None if name in NARROW else aws.given_region
         self._limiter = shared_client(scope, lambda: CallLimiter(*limits))
+        # S3's replies hold streams, and each cluster reads its own objects.
+        self._fleet_reads = None if name == "s3" else FLEET_READS.get()
 
     def __getattr__(self, method: str) -> Callable[..., Json]:
         if method.startswith("_"):
@@ -182,10 +185,15 @@ class Service:
             arguments.setdefault("ClientToken", str(uuid.uuid4()))
         call = f"{self._name}:{operation.name}"
         check_declared(call)
+
+        def send() -> Json:
+            patience = self._patience(method, has_token)
+            return self._limiter.call(lambda: self._send(call, method, arguments), patience)
+
         try:
-            return self._limiter.call(
-                lambda: self._send(call, method, arguments), self._patience(method, has_token)
-            )
+            if self._fleet_reads and method.startswith(READS):
+                return self._fleet_reads.once((self._aws.given_region, call, repr(arguments)), send)
+            return send()
         except errors.NotFound:
             if method.startswith(REMOVALS):
                 return {}

@@ -2,9 +2,11 @@
 
 import contextvars
 import functools
+import pickle
 import threading
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Hashable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -43,6 +45,46 @@ def shared(
         return reply.value
 
     return once
+
+
+class FleetReads:
+    """The replies that the clusters of a fleet share, such as listings of their whole account."""
+
+    def __init__(self) -> None:
+        self.replies: dict[Hashable, Future[bytes]] = {}
+        self.is_open = True
+
+    def once(self, request: Hashable, read: Callable[[], First]) -> First:
+        """Return a copy of the first reply to this request, or raise its error."""
+        if not self.is_open:
+            return read()
+        mine: Future[bytes] = Future()
+        if (reply := self.replies.setdefault(request, mine)) is mine:
+            try:
+                mine.set_result(pickle.dumps(read()))
+            except BaseException as error:
+                mine.set_exception(error)
+        # Far quicker than `copy.deepcopy`.
+        copy: First = pickle.loads(reply.result())
+        return copy
+
+
+FLEET_READS: contextvars.ContextVar[FleetReads | None] = contextvars.ContextVar(
+    "fleet_reads", default=None
+)
+
+
+@contextmanager
+def sharing_reads() -> Iterator[None]:
+    """Let the AWS clients that are made in the block send each read once. It must write nothing."""
+    token = FLEET_READS.set(reads := FleetReads())
+    try:
+        yield
+    finally:
+        FLEET_READS.reset(token)
+        # A plan keeps its clients.
+        reads.is_open = False
+        reads.replies.clear()
 
 
 def both(first: Callable[[], First], second: Callable[[], Second]) -> tuple[First, Second]:

@@ -68,6 +68,32 @@ def test_each_plan_is_that_of_the_single_preview(boatyard, aws, google, folder):
 
 
 @pytest.mark.slow
+def test_the_clusters_of_an_aws_region_share_the_listings_of_their_account(boatyard, aws, folder):
+    def listings():
+        return [call.operation for call in aws.calls()].count("DescribeLaunchTemplateVersions")
+
+    specs = {name: edited("aws-public", ("dev.", f"{name}.")) for name in "abc"}
+    specs["c"] = specs["c"].replace("us-east-1", "eu-west-1").replace("example-clusters", "in-eu")
+    top = folder({f"{name}.yaml": text for name, text in specs.items()})
+    for name in specs:
+        boatyard("update", "cluster", "-f", top / f"{name}.yaml", "--yes")
+    folder({"b.yaml": specs["b"].replace("t3.large", "m6i.large")})
+
+    aws.forget_calls()
+    previews = Fleet.from_files(top).plan().clusters
+    assert [[change.key for change in one.plan.changes] for one in previews] == [
+        [],
+        ["LaunchTemplate/nodes.b.example.com"],
+        [],
+    ]
+    assert listings() == 2, "one for each region"
+    previews[0].plan.basis.discovery.cloud.ec2.describe_launch_template_versions(
+        Versions=["$Latest"]
+    )
+    assert listings() == 3, "a plan's client reads afresh once the fleet is planned"
+
+
+@pytest.mark.slow
 def test_the_store_and_the_exit_codes(boatyard, google, folder, monkeypatch):
     top = folder({"a.yaml": gke("a"), "b.yaml": gke("b")})
     assert "holds no cluster" in boatyard(*ALL, code=1).err

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from boatyard.clouds.connections import closing_clients, sharing_clients
+from boatyard.clouds.reads import sharing_reads
 from boatyard.cloudup.apply import describe
 from boatyard.cloudup.discover import in_background
 from boatyard.cloudup.options import Options, Request
@@ -149,7 +150,7 @@ class Fleet:
                 return _preview(name, self._clusters[name], request)
 
         try:
-            with closing_clients(), sharing_clients():
+            with closing_clients(), sharing_clients(), sharing_reads():
                 running = [
                     in_background(partial(copy_context().run, preview, name))
                     for name in sorted(self._clusters)
