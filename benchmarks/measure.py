@@ -1,7 +1,7 @@
 """A cluster or a fleet in a local cloud of its own: first its recordings, then its timed runs."""
 
-import json
 import os
+import pickle
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -36,6 +36,8 @@ class Apply:
     step_trips: int
     other_trips: int
     """Planning, the lock and the ledger."""
+    floor: Cost | None
+    """The bare SDK sending the steps' calls, and none of the others."""
 
 
 @dataclass
@@ -113,15 +115,19 @@ class Cluster:
         return applies[runs // 2]
 
     def _apply(self, latency):
-        path = self._folder / "trace.json"
+        path = self._folder / "trace.pickle"
         command = [sys.executable, "-P", HERE / "traced.py", path, *self._update, "--yes"]
         cost = self._applying.replay(command, latency, BOATYARD_STATE_STORE=self._new_folder())
-        trace = json.loads(path.read_text())
+        trace, floor = pickle.loads(path.read_bytes()), None
+        if self.cloud == "aws" and latency == LATENCY:
+            script = [sys.executable, HERE / "floor_aws_apply.py", path]
+            floor = self._applying.replay(script, latency)
         return Apply(
             cost,
             latency,
             critical_path.through_the_steps(trace["calls"], trace["edges"]),
             critical_path.in_series(trace["other_calls"], latency),
+            floor,
         )
 
     def _new_folder(self):

@@ -19,6 +19,7 @@ def markdown(clouds, startup):
             ]
             for label, (form, value) in rows_of(sizes).items()
         ]
+        rows = [row for row in rows if any(row[1:])]
         head = ["Groups", *(f"{size:,}" for size in sizes)]
         parts += [f"### {cloud.upper()}", table(head, rows)]
     times = [[name, f"{cost.wall * 1000:.0f}"] for name, cost in startup.items()]
@@ -40,6 +41,9 @@ def rows_of(sizes):
     def against_path(apply):
         return apply and apply.cost.wall / path(apply)
 
+    def floor_against_path(apply):
+        return apply.floor and (apply.floor.wall + slow.other_trips * apply.latency) / path(apply)
+
     whole, seconds, ratio = "{:,.0f}", "{:.2f}", "{:.2f}"
     return {
         "Preview, calls": (whole, lambda f: len(f.preview.calls)),
@@ -58,6 +62,7 @@ def rows_of(sizes):
         "Critical path, s": (seconds, lambda f: path(f.apply)),
         "Apply / critical path": (ratio, lambda f: against_path(f.apply)),
         f"The same at {slow.latency:g} s a call": (ratio, lambda f: against_path(f.slow_apply)),
+        "Bare SDK's apply / critical path": (ratio, lambda f: floor_against_path(f.apply)),
         "Render, s": (seconds, lambda f: f.render.wall),
     }
 

@@ -27,6 +27,7 @@ def test_a_partial_run_prints_its_table_and_leaves_the_docs():
     assert done.returncode == 0, done.stderr
     assert "| A render makes no call | met |" in done.stdout
     assert "as fast as `terraform plan` | not run |" in done.stdout
+    assert "| Bare SDK's apply / critical path | " in done.stdout
     assert page.read_text() == before
 
 
